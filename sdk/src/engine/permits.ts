@@ -26,9 +26,10 @@ function grant(ticket: Ticket, claims: readonly Claim[], options: PermitOptions,
     allowed: true,
     timeoutMs: ticket.key.deadlines?.timeoutMs,
     limit: tightestRate(claims, options, now),
-    settle(outcome) {
+    settle(outcome, latencyMs) {
       const isKnown = OUTCOMES.includes(outcome);
-      ticket.settle(isKnown ? outcome : 'abandoned', performance.now());
+      const isMeasured = latencyMs !== undefined && Number.isFinite(latencyMs) && latencyMs >= 0;
+      ticket.settle(isKnown ? outcome : 'abandoned', performance.now(), isMeasured ? latencyMs : undefined);
       if (!isKnown) throw new TypeError(`The outcome ${describeWrongWord(outcome, OUTCOMES)}`);
     },
     timeOut: () => ticket.record('timeout', performance.now()),

@@ -32,10 +32,9 @@ export class Ticket {
   }
 
   /** Counts the first outcome. The call keeps its slots, since it may still be running. */
-  record(outcome: Outcome, now: number): void {
+  record(outcome: Outcome, now: number, latencyMs = now - this.startedAt): void {
     if (this.outcome !== undefined) return;
     this.outcome = outcome;
-    const latencyMs = now - this.startedAt;
     this.breaker?.record(this.generation, outcome, latencyMs, now);
     if (outcome === 'abandoned') return;
     const { name, stats, surroundings } = this.key;
@@ -51,13 +50,13 @@ export class Ticket {
   }
 
   /** The call has really ended. */
-  settle(outcome: Outcome, now: number): void {
+  settle(outcome: Outcome, now: number, latencyMs = now - this.startedAt): void {
     if (!this.isRunning) return;
     this.isRunning = false;
     this.key.stats.inFlight--;
     for (let slot = this.slots; slot !== undefined; slot = slot.next) {
-      slot.limiter.release?.(slot.value, this.outcome ?? outcome, now - this.startedAt);
+      slot.limiter.release?.(slot.value, this.outcome ?? outcome, latencyMs);
     }
-    this.record(outcome, now);
+    this.record(outcome, now, latencyMs);
   }
 }

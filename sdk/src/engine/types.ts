@@ -116,8 +116,11 @@ export interface Pass {
 export interface Permit extends Pass {
   /** The rule's timeout, for the holder to enforce. */
   readonly timeoutMs: number | undefined;
-  /** Counts the outcome and frees the slots. Only the first outcome counts. */
-  settle(outcome: Outcome): void;
+  /**
+   * Counts the outcome and frees the slots. Only the first outcome counts. `latencyMs` replaces the time since the
+   * permit was given, to leave out time that is not the work's own, such as a slow client's.
+   */
+  settle(outcome: Outcome, latencyMs?: number): void;
   /** Counts a timeout now, and keeps the slots until `settle`, for work that is still running. */
   timeOut(): void;
   /** The rule's `fallback.value`, if it answers for a call that ended so. */
