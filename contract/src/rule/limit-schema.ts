@@ -18,7 +18,11 @@ const common = {
   reserve: share.optional(),
 };
 
-const partitioned = { by: line(BOUNDS.nameLength).optional(), scope: oneOf(['instance', 'fleet']).optional() };
+const partitioned = {
+  by: line(BOUNDS.nameLength).optional(),
+  showValues: z.boolean().optional(),
+  scope: oneOf(['instance', 'fleet']).optional(),
+};
 
 /** YAML reads `value: 42` as a number, and attributes are compared as text. */
 const exceptedValue = z.preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), line(200));

@@ -30,6 +30,8 @@ interface LimitBase {
   name?: string;
   /** The attribute whose every value gets a quota of its own. */
   by?: string;
+  /** Reports the most refused values of `by` as they are. Without it they are masked before they leave the process. */
+  showValues?: boolean;
   scope?: 'instance' | 'fleet';
   mode?: Mode;
   /** Calls marked sheddable are refused once this much of the limit is in use. */
