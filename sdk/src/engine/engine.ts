@@ -87,7 +87,7 @@ export class Engine {
 
   private defaultPolicy(key: string): Policy {
     const rule = this.defaults.rules.get(key);
-    return rule === undefined ? NO_POLICY : { rule, origin: 'defaults', percent: 0 };
+    return rule === undefined ? NO_POLICY : { rule, origin: 'defaults', percent: 0, repeatable: !!rule.retry };
   }
 }
 
@@ -105,7 +105,7 @@ function accept(entry: KeyEntry, before: Accepted | undefined, instance: string)
 /** The entry as this instance obeys it. */
 function policyOf({ entry, rule }: Accepted, instance: string, inCode: Rule | undefined): Policy {
   const { canary, percent, probes, force } = entry;
-  const state = { percent, probes, force };
+  const state = { percent, probes, force, repeatable: !!inCode?.retry };
   if (inCode !== undefined && !setsGuards(rule)) {
     return { rule: withGuardsOf(inCode, rule), origin: 'defaults', ...state };
   }

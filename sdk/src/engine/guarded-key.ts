@@ -13,6 +13,7 @@ import type { Explanation, KeyMetrics, RefusalReason } from './types.js';
 export interface Policy extends Pick<KeyEntry, 'percent' | 'probes' | 'force'> {
   rule: Rule;
   origin: Explanation['rule'];
+  repeatable?: boolean;
 }
 
 export const NO_POLICY: Policy = { rule: {}, origin: 'none', percent: 0 };
@@ -38,6 +39,8 @@ export class GuardedKey {
   breaker: CircuitBreaker | undefined = undefined;
   deadlines: Deadlines | undefined = undefined;
   retry: RetryPolicy | undefined = undefined;
+  /** Whether the key's rule in code has `retry`, which declares that its calls are safe to repeat. */
+  repeatable = false;
   lastGood: LastGood | undefined = undefined;
   /** Whether it has a guard that only works on calls whose end it sees. */
   needsOutcomes = false;
@@ -64,6 +67,7 @@ export class GuardedKey {
     if (timeoutMs !== this.deadlines?.timeoutMs) this.deadlines = timeoutMs ? new Deadlines(timeoutMs) : undefined;
     this.configureBreaker(timeoutMs ?? 0, now);
     this.retry = retry && new RetryPolicy(retry, this.retry);
+    this.repeatable = policy.repeatable === true;
     this.lastGood = fallback?.lastGood && (this.lastGood ?? new LastGood()).configure(fallback.lastGood, now);
     this.needsOutcomes = policy.rule.breaker !== undefined || this.limits.some((guard) => guard.holdsSlots);
     const [first] = this.limits;
