@@ -1,4 +1,5 @@
 import type { Reason } from '@spillway/contract';
+import { matchAcrossCopies } from '../copies.js';
 
 type RejectedReason = Exclude<Reason, 'error'>;
 
@@ -11,6 +12,10 @@ const WORDS: Record<RejectedReason, string> = {
 
 /** A call was refused or timed out, and no fallback answered. */
 export class RejectedError extends Error {
+  static {
+    matchAcrossCopies(this, 'RejectedError');
+  }
+
   override readonly name = 'RejectedError';
 
   constructor(
