@@ -37,8 +37,13 @@ it('publishes totals, states, gauges and latency, whatever the server has been t
     'spillway.calls': [
       { key, outcome: 'success', value: 1 },
       { key, outcome: 'failure', value: 1 },
+      { key, outcome: 'timeout', value: 0 },
+      { key, outcome: 'allowed', value: 0 },
     ],
-    'spillway.refusals': [{ key, reason: 'open', shadow: false, value: 1 }],
+    'spillway.refusals': expect.arrayContaining([
+      { key, reason: 'open', shadow: false, value: 1 },
+      { key, reason: 'limited', shadow: false, value: 0 },
+    ]),
     'spillway.fallbacks': [{ key, value: 2 }],
     'spillway.breaker.state': [{ key, value: 2 }],
     'spillway.gauge': [{ name: 'pool', value: 0.25 }],
@@ -49,4 +54,16 @@ it('publishes totals, states, gauges and latency, whatever the server has been t
   await advance(5000);
   await run();
   expect((await reader.read())['spillway.call.duration'][0].value.count).toBe(1);
+});
+
+it("leaves room among OpenTelemetry's series for the real counts of many keys", async () => {
+  const { spillway } = guarded({});
+  const reader = new Reader();
+  instrument(spillway, new MeterProvider({ readers: [reader] }));
+  for (let at = 0; at < 900; at++) {
+    spillway.force(`key-${at}`, 'limited');
+    spillway.tryAcquire(`key-${at}`);
+  }
+  const refusals = (await reader.read())['spillway.refusals'];
+  expect(refusals.filter(({ reason, value }) => reason === 'limited' && value === 1)).toHaveLength(900);
 });

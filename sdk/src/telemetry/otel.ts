@@ -24,6 +24,12 @@ const SERIES = {
 
 const STATE_NUMBERS: Record<BreakerState, number> = { closed: 0, 'half-open': 1, open: 2 };
 
+/**
+ * `rate()` misses the first failure of a series that begins at 1, so zeros are published too. OpenTelemetry keeps 2,000
+ * series for each instrument by default, and the zeros of more keys than this would crowd out real counts.
+ */
+const KEYS_WITH_ZEROS = 200;
+
 const SECONDS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 
 /**
@@ -55,10 +61,10 @@ export function instrument(spillway: Spillway, provider: MeterProvider = metrics
 
   const observe: BatchObservableCallback = (observer) => {
     const totals = spillway.metrics();
-    for (const { key, counts, inFlight, degradedPercent, breaker } of totals.keys) {
+    for (const [at, { key, counts, inFlight, degradedPercent, breaker }] of totals.keys.entries()) {
       for (const [counter, [name, attributes]] of Object.entries(SERIES)) {
         const count = counts[counter as Counter];
-        if (count > 0) observer.observe(counters[name], count, { key, ...attributes });
+        if (count > 0 || at < KEYS_WITH_ZEROS) observer.observe(counters[name], count, { key, ...attributes });
       }
       observer.observe(gauges.inFlight, inFlight, { key });
       observer.observe(gauges.degraded, degradedPercent / 100, { key });
