@@ -1,10 +1,11 @@
-// Redis as it is run in production: as a cluster, behind Sentinel, and over TLS.
+// Redis as it is run in production: as a cluster, behind Sentinel, with an ACL, and over TLS.
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Cluster, Redis } from 'ioredis';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { freePort, printedBy, scratchFolder } from '../support/processes.js';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { freePort, printedBy, ROOT, scratchFolder } from '../support/processes.js';
 import { lacks } from '../support/programs.js';
 import { startRedis, startRedisCluster, startSentinel, type TestCluster } from '../support/redis.js';
 import { admitted, keepCalling } from '../support/sdk-instances.js';
@@ -78,6 +79,51 @@ describe.skipIf(skip)('when a master dies and its replica takes over', { retry: 
     const client = new Redis({ sentinels: [{ host: '127.0.0.1', port }], name: 'main' }).on('error', () => undefined);
     onTestFinished(() => client.disconnect());
     await expectFailover(client, master);
+  });
+});
+
+describe.skipIf(skip)('a Redis user with an ACL', () => {
+  const manual = readFileSync(join(ROOT, 'docs', 'fleet-limits.md'), 'utf8');
+  const least = /^ACL SETUSER spillway on >PASSWORD (.+)$/m.exec(manual)![1]!;
+  const startAlone = async () => {
+    const node = await startRedis();
+    return { nodes: [node], stop: () => node.stop() };
+  };
+
+  it.each([
+    ['all but @dangerous', 'one server', '~* +@all -@dangerous', startAlone],
+    ["the manual's commands", 'one server', least, startAlone],
+    ["the manual's commands", 'a cluster', `${least} +cluster|slots`, startRedisCluster],
+  ])('counts on Redis with %s, on %s', async (_acl, _kind, rules, startNodes) => {
+    const { nodes, stop } = await startNodes();
+    onTestFinished(stop);
+    const printed = vi.spyOn(console, 'warn');
+    onTestFinished(() => printed.mockRestore());
+    for (const node of nodes) await node.call('acl', 'setuser', 'spillway', 'on', '>secret', ...rules.split(' '));
+    const url = nodes[0]!.url.replace('//', '//spillway:secret@');
+    const pool = { algorithm: 'concurrency', max: 50, by: 'userId' };
+    const instances = await fleetOn(url, 1, { name: 'quota', rate: '9/h', by: 'userId' }, { name: 'pool', ...pool });
+    const call = () => instances[0]!.run('pay', () => 1, { attributes: { userId: randomUUID() } });
+    for (const node of nodes) {
+      await expect.poll(() => call().then(() => node.call('keys', '*:quota:*'))).not.toEqual([]);
+    }
+    await expect.poll(() => warnings(instances)).toEqual([]);
+    for (const node of nodes) {
+      const denied = (await node.call('acl', 'log', 128)).map((entry) => entry[entry.indexOf('object') + 1]);
+      // The SDK does without these.
+      expect(denied.filter((command) => !/^(cluster|client|ping)\b/.test(command))).toEqual([]);
+    }
+    expect(printed).not.toHaveBeenCalled();
+  });
+
+  it.each([
+    ['no password', '', /NOAUTH/],
+    ['a wrong password', ':guess@', /WRONGPASS/],
+  ])('is told why %s is refused', async (_case, credentials, reason) => {
+    const redis = await startRedis(['--requirepass', 'secret']);
+    onTestFinished(() => redis.stop());
+    const instances = await fleetOn(redis.url.replace('//', `//${credentials}`), 1, { rate: '3/h' });
+    await expect.poll(() => warnings(instances).join()).toMatch(reason);
   });
 });
 

@@ -24,8 +24,15 @@ const common = {
   checks: { pluginTimings: false },
 };
 
-const code = (format, extension) => ({
+/** Jest cannot run `import()`. Rolldown's own rewrite moves the call out of its `try`, which bundlers must see. */
+const requireOptionalPeers = {
+  name: 'require-optional-peers',
+  renderChunk: (text) => text.replaceAll(/\bawait import\(/g, 'require('),
+};
+
+const code = (format, extension, plugins = []) => ({
   ...common,
+  plugins,
   output: { dir, format, entryFileNames: `[name].${extension}`, chunkFileNames: `[name]-[hash].${extension}` },
 });
 
@@ -39,7 +46,7 @@ const types = () => ({
 });
 
 rmSync(dir, { recursive: true, force: true });
-await build([code('esm', 'js'), code('cjs', 'cjs')]);
+await build([code('esm', 'js'), code('cjs', 'cjs', [requireOptionalPeers])]);
 // Declarations take most of the time, and running the SDK does not need them.
 if (!process.argv.includes('--no-types')) await build(types());
 

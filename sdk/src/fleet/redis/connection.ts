@@ -19,6 +19,27 @@ function parseUrls(text: string): string[] {
   throw new TypeError("Spillway's redis is not an address: write it like redis://redis.internal:6379");
 }
 
+/** Bundlers take a package as optional only where a `try` encloses its import. */
+async function loadIoredis(): Promise<{ Redis: typeof Redis; Cluster: typeof Cluster }> {
+  try {
+    const ioredis = await import('ioredis');
+    return ioredis.default;
+  } catch {
+    throw new Error('a redis URL needs the ioredis package: run npm install ioredis');
+  }
+}
+
+/** Asks with the one command that a cluster's client needs anyway. A lone server refuses it, and so may its ACL. */
+async function isClusterNode(node: Redis): Promise<boolean> {
+  try {
+    await node.cluster('SLOTS');
+    return true;
+  } catch (error) {
+    if (/^(ERR|NOPERM) /.test(describeError(error))) return false;
+    throw error;
+  }
+}
+
 /**
  * A client that the SDK owns. It reconnects here rather than in ioredis, whose timers would keep a process alive and
  * which would replay unanswered commands.
@@ -68,25 +89,25 @@ export class OwnConnection {
   }
 
   private async open(): Promise<Redis | Cluster> {
-    const ioredis = await import('ioredis').catch(() => {
-      throw new Error('a redis URL needs the ioredis package: run npm install ioredis');
-    });
+    const ioredis = await loadIoredis();
     // Counted from here, since loading the package can take as long in an app that is starting.
     this.timer = setTimeout(() => this.abandonOpening(), OPEN_MS).unref();
     const options = {
       lazyConnect: true,
+      // The check sends INFO, which an ACL with -@dangerous forbids.
+      enableReadyCheck: false,
       retryStrategy: null,
       autoResendUnfulfilledCommands: false,
       connectTimeout: connectPatienceMs(this.failures),
       disconnectTimeout: 0,
       protocol: 2,
     } satisfies RedisOptions;
-    const seed = new ioredis.default.Redis(this.urls[this.failures % this.urls.length] ?? '', options);
+    const seed = new ioredis.Redis(this.urls[this.failures % this.urls.length] ?? '', options);
     await this.connect(this.background(seed));
-    if (!(await seed.info('cluster')).includes('cluster_enabled:1')) return seed;
+    if (!(await isClusterNode(seed))) return seed;
 
     const { host, port, username, password, tls } = seed.options;
-    const cluster = new ioredis.default.Cluster([{ host, port }], {
+    const cluster = new ioredis.Cluster([{ host, port }], {
       lazyConnect: true,
       enableReadyCheck: false,
       clusterRetryStrategy: null,
