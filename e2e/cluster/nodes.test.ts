@@ -39,7 +39,11 @@ describe.skipIf(lacksPostgres())('several nodes on one PostgreSQL', () => {
     const url = await createDatabase();
     const nodes = await startNodes(url, url, url);
     const token = await nodes[0].sdkToken(service);
-    const fleet = await startInstances(3, (n) => ({ url: nodes[n].url, token }));
+    const fleet = await startInstances(3, (n) => ({
+      url: nodes[n].url,
+      token,
+      defaults: { rules: { points: { timeout: `${n + 1}s` } } },
+    }));
     await nodes[0].putRule(service, 'points', {});
     const { revision } = await nodes[1].call(switchesApi.degrade, { ...at, body: { reason } });
 
@@ -47,6 +51,7 @@ describe.skipIf(lacksPostgres())('several nodes on one PostgreSQL', () => {
       await expect
         .poll(() => node.call(instancesApi.delivery, { ...at, query: { revision } }))
         .toMatchObject({ applied: 3, total: 3 });
+      await expect.poll(async () => (await node.call(instancesApi.code, at)).versions).toHaveLength(3);
     }
     expect(fleet.map((each) => each.isDegraded('points'))).toEqual([true, true, true]);
     expect(await nodes[0].call(instancesApi.explain, { ...at, body: { instance: 'i2' } })).toMatchObject({

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ruleSchema } from '../rule/rule-schema.js';
 import { section } from '../values/fields.js';
 import { API, endpoint, ENV_PATH, RULE_PATH, SERVICE_PATH } from './endpoint.js';
 import { instant } from './shapes.js';
@@ -45,6 +46,14 @@ export function isSettled({ applied, total, stragglers }: Delivery): boolean {
   return applied === total || stragglers.every(({ refusal }) => refusal !== null);
 }
 
+const keyInCodeSchema = z.object({
+  /** The commonest first, each with the first few of its instances. The rule is empty where the code has none. */
+  versions: z.array(z.object({ rule: ruleSchema, count: z.number(), instances: z.array(z.string()) })),
+  /** Connected instances that have not said. */
+  unknown: z.number(),
+});
+export type KeyInCode = z.output<typeof keyInCodeSchema>;
+
 /** The snapshot that an instance has in force. One from a history that the database has lost is answered 409. */
 const heldSnapshot = z.string().regex(/^\d{1,15}-\d{1,15}-.{1,64}$/, 'must be EPOCH-REVISION-HASH');
 
@@ -81,6 +90,14 @@ export const instancesApi = {
     access: 'viewer',
     body: section({ attributes: z.record(z.string(), z.string()).optional(), instance: z.string().optional() }),
     response: z.object({ instance: z.string(), explanation: z.unknown() }),
+  }),
+  code: endpoint({
+    method: 'GET',
+    path: `${RULE_PATH}/code`,
+    summary:
+      "Read a key's rule in the code of connected instances, with fixed answers, pages and excepted values blanked",
+    access: 'viewer',
+    response: keyInCodeSchema,
   }),
   snapshot: endpoint({
     method: 'GET',

@@ -6,6 +6,7 @@ import { breakerSchema } from './breaker-schema.js';
 import { REASONS } from './defaults.js';
 import { degradeSchema } from './degrade-schema.js';
 import { limitsSchema, modeSchema } from './limit-schema.js';
+import { SECTIONS } from './merge.js';
 import type { Fallback, Retry, Rule } from './types.js';
 
 const prose = z.string().trim().max(2000);
@@ -45,6 +46,7 @@ export const ruleSchema: z.ZodType<Rule> = section({
   retry: retrySchema.optional(),
   fallback: fallbackSchema.optional(),
   degrade: degradeSchema.optional(),
+  ignoreCode: z.array(oneOf(SECTIONS)).max(SECTIONS.length).optional(),
 })
   .refine(isSmallEnough, TOO_LARGE)
   .meta({ id: 'Rule' });

@@ -23,7 +23,11 @@ export interface Rule {
   retry?: Retry;
   fallback?: Fallback;
   degrade?: Degrade;
+  /** In a server's rule: the sections of the key's rule in code to switch off. */
+  ignoreCode?: Section[];
 }
+
+export type Section = 'degrade' | 'limits' | 'breaker' | 'timeout' | 'retry' | 'fallback';
 
 interface LimitBase {
   /** Ties the limit to its counters across edits. Defaults to its algorithm and `by`. */

@@ -21,6 +21,8 @@ export const LINK_EVENTS = {
   ack: 'ack',
   /** SDK to server: a `Standing`, every `heartbeatMs`. */
   heartbeat: 'heartbeat',
+  /** SDK to server: its `CodeRules`, once on each connection. */
+  code: 'code',
   /** SDK to server: a `Report`, every `reportMs` while there is something to say. */
   report: 'report',
 } as const;

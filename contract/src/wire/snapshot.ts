@@ -21,7 +21,10 @@ export interface KeyEntry {
   key: string;
   /** Changes whenever anything else in the entry does, so an SDK checks and rebuilds only what changed. */
   stamp: string;
+  /** Only the fields that every SDK knows, since an SDK refuses a rule with any other. */
   rule: Rule;
+  /** The whole rule, if it has later fields. An SDK that knows this field obeys it in place of `rule`. */
+  fullRule?: Rule;
   /** The degraded share, from 0 to 100. */
   percent: number;
   /**
@@ -31,7 +34,7 @@ export interface KeyEntry {
   probes?: { perSecond: number; abovePercent: number };
   /** An operator's force on the breaker. */
   force?: 'open' | 'closed';
-  canary?: Canary<Rule>;
+  canary?: Canary<Rule> & Pick<KeyEntry, 'fullRule'>;
 }
 
 export interface SettingEntry {
@@ -46,6 +49,18 @@ export interface Snapshot extends SnapshotName {
   service: string;
   keys: KeyEntry[];
   settings: SettingEntry[];
+}
+
+/** A rule as a `KeyEntry` carries it. */
+export function ruleOnWire(fullRule: Rule): Pick<KeyEntry, 'rule' | 'fullRule'> {
+  const { ignoreCode, ...rule } = fullRule;
+  if (!ignoreCode && !rule.limits?.some((limit) => 'showValues' in limit)) return { rule };
+  return { rule: { ...rule, limits: rule.limits?.map(({ showValues, ...limit }) => limit) }, fullRule };
+}
+
+/** The rule that an entry gives one instance. */
+export function ruleFor({ rule, fullRule, canary }: KeyEntry, instance: string): Rule {
+  return canary?.instances.includes(instance) ? (canary.fullRule ?? canary.value) : (fullRule ?? rule);
 }
 
 /** Negative if `a` is older than `b`, positive if newer. */

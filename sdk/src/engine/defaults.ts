@@ -37,14 +37,3 @@ export function checkDefaults(defaults: unknown): CheckedDefaults {
   const { rules, settings } = valueOf(check(defaultsSchema, defaults ?? {}), []);
   return { rules: checkEach('rules', rules, ruleSchema), settings: checkEach('settings', settings, jsonValue) };
 }
-
-export const setsGuards = ({ timeout, limits, breaker, retry, fallback }: Rule): boolean =>
-  (timeout ?? limits ?? breaker ?? retry ?? fallback) !== undefined;
-
-/**
- * The server makes a blank rule for a key that an operator degrades, and that must not strip the key of the guards in
- * its code. The server cannot see a shadow mode in the code, so that does not cancel the hold.
- */
-export function withGuardsOf(inCode: Rule, served: Rule): Rule {
-  return { ...inCode, degrade: inCode.degrade && { ...inCode.degrade, mode: undefined }, ...served };
-}

@@ -38,8 +38,28 @@ describe('a snapshot', () => {
     expect(spillway.switches()).toEqual([{ key: KEY, percent: 50, by: 'id' }]);
     edit({ description: 'Restored', degrade: { tier: 1 } });
     expect([admitted(3), spillway.explain(KEY)]).toMatchObject([1, { timeoutMs: 1000, rule: 'defaults' }]);
-    edit({ timeout: '2s' });
-    expect([admitted(3), spillway.explain(KEY)]).toMatchObject([3, { timeoutMs: 2000, rule: 'snapshot' }]);
+  });
+
+  it('replaces only what it sets, and keeps the counters of the rest', async () => {
+    const inCode = { timeout: '1s', limits: [{ rate: '5/h' }], breaker: {}, degrade: { by: 'id' } };
+    const { spillway, edit, admitted } = guarded({}, {}, { defaults: { rules: { [KEY]: inCode } } });
+    expect(admitted(2)).toBe(2);
+    edit({ timeout: '2s', fallback: { value: 'later' }, degrade: { tier: 1 } });
+    expect([admitted(100), await spillway.run(KEY, fail)]).toEqual([3, 'later']);
+    const fromCode = ['degrade.by', 'limits', 'breaker'];
+    expect(spillway.explain(KEY)).toMatchObject({ timeoutMs: 2000, rule: 'snapshot', fromCode });
+    expect(spillway.switches()).toEqual([{ key: KEY, percent: 0, by: 'id', tier: 1 }]);
+  });
+
+  it('switches off what the code sets only on the canary that says so', () => {
+    const options = { defaults: { rules: { [KEY]: { ...SHUT, timeout: '1s' } } } };
+    const canaryOn = (instance) => ({
+      canary: { value: {}, fullRule: { ignoreCode: ['limits'] }, instances: [instance] },
+    });
+    const { spillway, edit, admitted } = guarded({}, canaryOn('here'), options);
+    expect([admitted(3), spillway.explain(KEY)]).toMatchObject([3, { rule: 'canary', fromCode: ['timeout'] }]);
+    edit({}, canaryOn('elsewhere'));
+    expect(admitted(3)).toBe(0);
   });
 
   it('tells listeners only what changed', async () => {
@@ -86,6 +106,12 @@ describe('a setting', () => {
     const { spillway, logs } = standalone({ defaults: { settings: { size: '20' } } });
     expect([spillway.setting('size', 5), spillway.setting('size', 5)]).toEqual([5, 5]);
     expect(logs).toEqual([expect.stringContaining('of type string where the code expects number')]);
+  });
+
+  it('gives way to the one in the defaults before the one in the call', () => {
+    const { spillway, push } = standalone({ defaults: { settings: { size: 20 } } });
+    push([], [{ key: 'size', value: 'large' }]);
+    expect(spillway.setting('size', 5)).toBe(20);
   });
 
   it('cannot be changed by one reader for the rest, and leaves the app’s own object alone', () => {

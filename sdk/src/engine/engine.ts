@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { check, describeFaults, quote, ruleSchema } from '@spillway/contract';
+import { check, describeFaults, mergeRules, quote, ruleFor, ruleSchema } from '@spillway/contract';
 import type { Canary, KeyEntry, Report, Rule, Snapshot } from '@spillway/contract';
 import { createLimiter } from '../guards/limits/create-limiter.js';
 import type { SafeLogger } from '../telemetry/logger.js';
 import { Telemetry } from '../telemetry/telemetry.js';
-import { setsGuards, withGuardsOf, type CheckedDefaults } from './defaults.js';
+import type { CheckedDefaults } from './defaults.js';
 import { NO_POLICY, type Policy, type Surroundings } from './guarded-key.js';
 import { KeyTable } from './key-table.js';
 import type { LimiterFactory } from './limit-guards.js';
@@ -86,13 +86,10 @@ export class Engine {
   }
 
   private defaultPolicy(key: string): Policy {
-    const rule = this.defaults.rules.get(key);
-    return rule === undefined ? NO_POLICY : { rule, origin: 'defaults', percent: 0, repeatable: !!rule.retry };
+    const inCode = this.defaults.rules.get(key);
+    return inCode === undefined ? NO_POLICY : { rule: inCode, inCode, origin: 'defaults', percent: 0 };
   }
 }
-
-const ruleFor = ({ rule, canary }: KeyEntry, instance: string): unknown =>
-  isChosen(canary, instance) ? canary.value : rule;
 
 /** Gives what is wrong with the entry, if anything is. A flipped switch leaves its rule alone, and so skips the check. */
 function accept(entry: KeyEntry, before: Accepted | undefined, instance: string): Accepted | string {
@@ -102,12 +99,13 @@ function accept(entry: KeyEntry, before: Accepted | undefined, instance: string)
   return checked.ok ? { entry, rule: checked.value } : describeFaults(checked.faults);
 }
 
+const setsGuards = ({ timeout, limits, breaker, retry, fallback, ignoreCode }: Rule): boolean =>
+  (timeout ?? limits ?? breaker ?? retry ?? fallback ?? ignoreCode) !== undefined;
+
 /** The entry as this instance obeys it. */
-function policyOf({ entry, rule }: Accepted, instance: string, inCode: Rule | undefined): Policy {
+function policyOf({ entry, rule: served }: Accepted, instance: string, inCode: Rule | undefined): Policy {
   const { canary, percent, probes, force } = entry;
-  const state = { percent, probes, force, repeatable: !!inCode?.retry };
-  if (inCode !== undefined && !setsGuards(rule)) {
-    return { rule: withGuardsOf(inCode, rule), origin: 'defaults', ...state };
-  }
-  return { rule, origin: isChosen(canary, instance) ? 'canary' : 'snapshot', ...state };
+  const sender = isChosen(canary, instance) ? 'canary' : 'snapshot';
+  const origin = inCode && !setsGuards(served) ? 'defaults' : sender;
+  return { rule: inCode ? mergeRules(inCode, served) : served, inCode, served, origin, percent, probes, force };
 }

@@ -10,6 +10,7 @@ describe('explain', () => {
     expect(spillway.explain('unknown')).toEqual({
       key: 'unknown',
       rule: 'none',
+      fromCode: [],
       allowed: true,
       guards: [],
       summary: 'Allowed: the key has no rule.',

@@ -1,5 +1,5 @@
 // What each guard would do with a call, and why, without spending or counting anything.
-import { fromMs, quote } from '@spillway/contract';
+import { codeParts, fromMs, quote } from '@spillway/contract';
 import type { CircuitBreaker } from '../guards/breaker/circuit-breaker.js';
 import type { DegradeSwitch } from '../guards/degrade-switch.js';
 import { switchValue } from './admission.js';
@@ -88,7 +88,9 @@ export function explain(
   checkSpendOptions(demand);
   const guards = verdictsOf(key, attributes, demand, performance.now());
   const rule = isOverridden ? 'override' : key.policy.origin;
-  const facts = { key: key.name, rule, guards, timeoutMs: key.deadlines?.timeoutMs } as const;
+  const { inCode = {}, served = {} } = key.policy;
+  const fromCode = codeParts(inCode, served).flatMap(({ name, status }) => (status === 'kept' ? name : []));
+  const facts = { key: key.name, rule, fromCode, guards, timeoutMs: key.deadlines?.timeoutMs } as const;
   for (const verdict of ['refuse', 'maybe', 'wait'] as const) {
     const decider = guards.find((guard) => guard.verdict === verdict && !guard.shadow);
     if (decider === undefined) continue;

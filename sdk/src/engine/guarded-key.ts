@@ -13,7 +13,9 @@ import type { Explanation, KeyMetrics, RefusalReason } from './types.js';
 export interface Policy extends Pick<KeyEntry, 'percent' | 'probes' | 'force'> {
   rule: Rule;
   origin: Explanation['rule'];
-  repeatable?: boolean;
+  /** What `rule` is merged from. */
+  inCode?: Rule;
+  served?: Rule;
 }
 
 export const NO_POLICY: Policy = { rule: {}, origin: 'none', percent: 0 };
@@ -67,7 +69,7 @@ export class GuardedKey {
     if (timeoutMs !== this.deadlines?.timeoutMs) this.deadlines = timeoutMs ? new Deadlines(timeoutMs) : undefined;
     this.configureBreaker(timeoutMs ?? 0, now);
     this.retry = retry && new RetryPolicy(retry, this.retry);
-    this.repeatable = policy.repeatable === true;
+    this.repeatable = policy.inCode?.retry !== undefined;
     this.lastGood = fallback?.lastGood && (this.lastGood ?? new LastGood()).configure(fallback.lastGood, now);
     this.needsOutcomes = policy.rule.breaker !== undefined || this.limits.some((guard) => guard.holdsSlots);
     const [first] = this.limits;

@@ -12,12 +12,14 @@ function frozen(value: Json): Json {
 
 /** The settings in force: the snapshot's, over the defaults in code. */
 export class Settings {
+  private readonly defaults: ReadonlyMap<string, Json>;
   private values = new Map<string, Json>();
 
   constructor(
-    private readonly defaults: ReadonlyMap<string, Json>,
+    defaults: ReadonlyMap<string, Json>,
     private readonly logger: SafeLogger,
   ) {
+    this.defaults = new Map([...defaults].map(([key, value]) => [key, frozen(structuredClone(value))]));
     this.replace([]);
   }
 
@@ -29,7 +31,8 @@ export class Settings {
     this.logger.warnOnce(
       `The setting ${JSON.stringify(key)} is of type ${kindOf(value)} where the code expects ${kindOf(fallback)}, so the code's default is used`,
     );
-    return fallback;
+    const inCode = this.defaults.get(key);
+    return kindOf(inCode) === kindOf(fallback) ? inCode : fallback;
   }
 
   list(): { key: string; value: Json }[] {

@@ -164,6 +164,8 @@ export interface Explanation {
   key: string;
   /** Where the key's rule comes from. */
   rule: 'snapshot' | 'canary' | 'override' | 'defaults' | 'none';
+  /** The parts in force that come from `defaults`, such as `breaker` or `fallback.value`. */
+  fromCode: string[];
   allowed: boolean;
   reason?: RefusalReason;
   /** One sentence for a person. */

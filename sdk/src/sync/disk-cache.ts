@@ -25,6 +25,8 @@ export class DiskCache {
   private readonly name: string;
   private readonly owner: string;
   private waiting?: Cached;
+  /** The latest save, if it could not be written. */
+  private failed?: Cached;
   private writing?: Promise<void>;
 
   constructor(
@@ -58,6 +60,11 @@ export class DiskCache {
     this.writing ??= this.writeWaiting();
   }
 
+  /** A full disk may have room again, and the next save may be weeks away. */
+  retry(): void {
+    if (this.failed && !this.writing) this.save(this.failed);
+  }
+
   async flushed(): Promise<void> {
     await this.writing;
   }
@@ -69,11 +76,12 @@ export class DiskCache {
 
   private async writeWaiting(): Promise<void> {
     for (let cached = this.waiting; cached; cached = this.waiting) {
-      this.waiting = undefined;
+      this.waiting = this.failed = undefined;
       try {
         await this.replaceFile(cached);
         this.notices.clear('cache');
       } catch (error) {
+        this.failed = cached;
         const cause = (error as NodeJS.ErrnoException).code ?? describeError(error);
         const advice = 'a restart during a server outage would lose its rules. Set cacheDir to a writable folder';
         this.notices.set('cache', `This instance cannot write its cache (${cause}), so ${advice}.`);

@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { snapshotAt, startMockServer } from '../../test/mock-server.js';
@@ -97,6 +97,20 @@ describe('the cache folder', () => {
     await startSync({ url: (await startMockServer(snapshotAt(1))).url, cacheDir: undefined }).sync.ready();
     vi.unstubAllEnvs();
     expect(readdirSync(join(home, 'spillway'))).toHaveLength(1);
+  });
+
+  it('is written once it can be, with no new snapshot and no server', async () => {
+    const server = await startMockServer(snapshotAt(7, { points: 100 }));
+    const inTheWay = snapshotFileOf('');
+    const options = { url: server.url, cacheDir: join(inTheWay, 'cache') };
+    const { sync } = startSync(options);
+    await sync.ready();
+    await server.stop();
+    const warnings = () => sync.status().warnings.join();
+    expect(warnings()).toContain('cannot write its cache');
+    rmSync(inTheWay);
+    await expect.poll(warnings, { timeout: 30_000 }).not.toContain('cannot write its cache');
+    expect(startSync(options).percents()).toEqual({ points: 100 });
   });
 
   it('is reported to the server when it cannot be written', async () => {

@@ -34,10 +34,11 @@ export class Link {
     this.connect();
   }
 
-  /** Drops the message if the link is down or congested: a newer one always follows. */
-  send(event: string, payloads: readonly unknown[]): void {
-    if (!this.session || this.session.congested) return;
+  /** Drops the message, and gives false, if the link is down or congested. */
+  send(event: string, payloads: readonly unknown[]): boolean {
+    if (!this.session?.canSend) return false;
     for (const payload of payloads) this.session.send(event, payload);
+    return true;
   }
 
   async close(): Promise<void> {

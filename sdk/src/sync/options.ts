@@ -1,7 +1,9 @@
 import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
+import { isMainThread, threadId } from 'node:worker_threads';
 import { check, describeFaults, line, plainName, quote } from '@spillway/contract';
 import * as z from 'zod';
+import { sharedByCopies } from '../copies.js';
 import type { ConnectionOptions } from './types.js';
 
 const optionsSchema = z.object({
@@ -20,11 +22,15 @@ const optionsSchema = z.object({
 
 export type Connection = Omit<z.output<typeof optionsSchema>, 'url'> & { urls: string[] };
 
-let instancesHere = 0;
-
 function defaultInstance(): string {
-  instancesHere += 1;
-  return `${hostname()}:${process.pid}${instancesHere > 1 ? `#${instancesHere}` : ''}`;
+  const number = ++sharedByCopies('named instances', () => ({ count: 0 })).count;
+  return `${hostname()}:${process.pid}${number > 1 ? `#${number}` : ''}`;
+}
+
+/** Worker threads share their process's id and inherit its variables, so each adds its own id to those names. */
+function instanceName(option: string | undefined): string {
+  const name = given(option, 'SPILLWAY_INSTANCE') ?? defaultInstance();
+  return isMainThread || name === option ? name : `${name}/thread-${threadId}`;
 }
 
 /** Templates and compose files leave an unset value as empty text. */
@@ -50,7 +56,7 @@ export function readConnection(options: ConnectionOptions): Connection {
     token: given(options.token, 'SPILLWAY_TOKEN'),
     service: given(options.service, 'SPILLWAY_SERVICE'),
     env: given(options.env, 'SPILLWAY_ENV'),
-    instance: given(options.instance, 'SPILLWAY_INSTANCE') ?? defaultInstance(),
+    instance: instanceName(options.instance),
     cacheDir: given(options.cacheDir, 'SPILLWAY_CACHE_DIR'),
     snapshotFile: given(options.snapshotFile, 'SPILLWAY_SNAPSHOT_FILE'),
     overrideFile: given(options.overrideFile, 'SPILLWAY_OVERRIDE_FILE'),

@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { standalone } from '../../test/guarded.js';
 import { snapshotAt, startMockServer } from '../../test/mock-server.js';
 import { scratchFolder, startSync } from '../../test/recording-sync.js';
 import { layOver, parseOverrides } from './overrides.js';
@@ -37,9 +38,32 @@ describe('overrides', () => {
     served.keys.forEach((entry, at) => (entry.rule = { degrade: { tier: at === 1 ? 3 : 1 } }));
     served.keys[0]!.probes = { perSecond: 1, abovePercent: 0 };
     const defaults = new Map([['d', { degrade: { tier: 2 as const } }]]);
-    const { keys } = layOver(served, parseOverrides('Level: 2\nc: normal'), defaults).snapshot;
+    const { keys } = layOver(served, parseOverrides('Level: 2\nc: normal'), defaults, 'here').snapshot;
     expect(keys.map(({ key, percent }) => `${key} ${percent}`)).toEqual(['a 100', 'b 0', 'c 0', 'd 100']);
     expect(keys[0]?.probes).toBeUndefined();
+  });
+
+  const SHADOW = { degrade: { tier: 1, mode: 'shadow' } };
+  const ON_CANARY = { rule: {}, canary: { value: SHADOW, instances: ['here'] } };
+
+  it.each([
+    ['k: degraded', 'is in shadow mode on the server', {}, { rule: SHADOW }],
+    ['k: degraded', 'is in shadow mode in the code', SHADOW, undefined],
+    ['k: degraded', 'is in shadow mode on this canary', {}, ON_CANARY],
+    ['level: 1', 'is in shadow mode on the server', {}, { rule: SHADOW }],
+    ['level: 1', 'has its tier on this canary', {}, ON_CANARY],
+    ['level: 1', 'has its tier in the code, under a rule with none', SHADOW, { rule: { degrade: { by: 'id' } } }],
+    ['k: open', 'has a breaker in shadow mode', {}, { rule: { breaker: { mode: 'shadow' } } }],
+  ])('obey %j on a key that %s', (line, _, inCode, served) => {
+    const [overrideFile, snapshotFile] = [join(scratchFolder(), 'overrides'), join(scratchFolder(), 'snapshot')];
+    const keys = served ? [{ key: 'k', stamp: '', percent: 0, ...served }] : [];
+    writeFileSync(snapshotFile, JSON.stringify({ ...snapshotAt(1), keys }));
+    writeFileSync(overrideFile, line);
+    const defaults = { rules: { k: { ...inCode, timeout: '1s' } } };
+    const { spillway } = standalone({ overrideFile, snapshotFile, defaults });
+    onTestFinished(() => spillway.close());
+    expect(spillway.status().source).toBe('cache');
+    expect([spillway.tryAcquire('k').allowed, spillway.explain('k').timeoutMs]).toEqual([false, 1000]);
   });
 
   it('follow the file, outrank the server, survive a bad save, and end when the file goes', async () => {
@@ -60,11 +84,11 @@ describe('overrides', () => {
     expect(sync.status().warnings).toEqual([]);
   });
 
-  it('work with no server, keep the default rule, and point out a mistyped key', () => {
+  it('work with no server, and point out a mistyped key', () => {
     const overrideFile = join(scratchFolder(), 'overrides');
     writeFileSync(overrideFile, 'points: 50%\nPionts: degraded');
     const { sync, seen } = startSync({ overrideFile }, { points: { timeout: '1s' } });
-    expect(seen.applied[0]?.keys[0]).toMatchObject({ key: 'points', percent: 50, rule: { timeout: '1s' } });
+    expect(seen.applied[0]?.keys[0]).toMatchObject({ key: 'points', percent: 50 });
     expect(sync.status().source).toBe('defaults');
     expect(sync.status().warnings.join()).toContain('"Pionts", which has no rule');
   });

@@ -1,5 +1,5 @@
 // The override file's language, and what it does to a snapshot.
-import { check, describeFaults, matchWord, quote, share, toPercent } from '@spillway/contract';
+import { check, describeFaults, matchWord, mergeRules, quote, ruleFor, share, toPercent } from '@spillway/contract';
 import type { KeyEntry, Rule, Snapshot } from '@spillway/contract';
 
 type Override = Partial<Pick<KeyEntry, 'percent' | 'force'>>;
@@ -83,17 +83,25 @@ export function describeOverrides({ level, keys }: Overrides): string {
   return [...(level > 0 ? [`level ${level}`] : []), ...states].join(', ');
 }
 
-function overrideOf({ key, rule }: KeyEntry, { level, keys }: Overrides): Override | undefined {
-  // The rule has not been checked yet, so it may be anything.
-  const tier = (rule as Rule | null)?.degrade?.tier;
+function overrideOf(key: string, rule: Rule, { level, keys }: Overrides): Override | undefined {
+  const tier = rule.degrade?.tier;
   return tier !== undefined && tier <= level ? { percent: 100, ...keys.get(key) } : keys.get(key);
 }
 
-/** The snapshot as the overrides change it, and the keys that they change. */
+/** A share that a person sets is meant, whatever the rule's mode, and makes no probe calls. */
+function withOverride({ key, stamp, percent, probes, force }: KeyEntry, rule: Rule, override: Override): KeyEntry {
+  const entry = { key, stamp: `${stamp} ${JSON.stringify(override)}`, rule, percent, probes, force, ...override };
+  if (override.percent === undefined) return entry;
+  const enforced: Rule = rule.degrade ? { ...rule, degrade: { ...rule.degrade, mode: 'enforce' } } : rule;
+  return { ...entry, rule: enforced, probes: undefined };
+}
+
+/** The snapshot as the overrides change it for one instance, and the keys that they change. */
 export function layOver(
   snapshot: Snapshot,
   overrides: Overrides,
   defaultRules: ReadonlyMap<string, Rule>,
+  instance: string,
 ): { snapshot: Snapshot; overridden: Set<string> } {
   const overridden = new Set<string>();
   if (overrides.level === 0 && overrides.keys.size === 0) return { snapshot, overridden };
@@ -101,15 +109,14 @@ export function layOver(
   const served = new Set(snapshot.keys.map(({ key }) => key));
   const local = [...new Set([...defaultRules.keys(), ...overrides.keys.keys()])]
     .filter((key) => !served.has(key))
-    .map((key): KeyEntry => ({ key, stamp: 'local', rule: defaultRules.get(key) ?? {}, percent: 0 }))
-    .filter((entry) => overrideOf(entry, overrides));
-  const keys = [...snapshot.keys, ...local].map((entry) => {
-    const override = overrideOf(entry, overrides);
-    if (!override) return entry;
+    .map((key): KeyEntry => ({ key, stamp: 'local', rule: {}, percent: 0 }));
+  const keys = [...snapshot.keys, ...local].flatMap((entry) => {
+    // The rule has not been checked yet. If it is so wrong that this throws, its snapshot is refused all the same.
+    const rule = ruleFor(entry, instance);
+    const override = overrideOf(entry.key, mergeRules(defaultRules.get(entry.key) ?? {}, rule), overrides);
+    if (!override) return served.has(entry.key) ? entry : [];
     overridden.add(entry.key);
-    // A share that a person sets makes no probe calls.
-    const probes = override.percent === undefined ? entry.probes : undefined;
-    return { ...entry, ...override, probes, stamp: `${entry.stamp} ${JSON.stringify(override)}` };
+    return withOverride(entry, rule, override);
   });
   return { snapshot: { ...snapshot, keys }, overridden };
 }

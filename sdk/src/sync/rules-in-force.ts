@@ -23,7 +23,7 @@ export class RulesInForce {
   constructor(
     private readonly host: SyncHost,
     private readonly notices: Notices,
-    private readonly expected: { env?: string; service?: string },
+    private readonly expected: { env?: string; service?: string; instance: string },
   ) {}
 
   /** Starts on a snapshot from disk. Throws, with the reason, if it cannot be applied. */
@@ -81,7 +81,7 @@ export class RulesInForce {
   }
 
   private swap(snapshot: Snapshot | undefined, source: Source, overrides: Overrides): void {
-    const laid = layOver(snapshot ?? NOTHING, overrides, this.host.defaultRules);
+    const laid = layOver(snapshot ?? NOTHING, overrides, this.host.defaultRules, this.expected.instance);
     const before = {
       snapshot: this.snapshot,
       source: this.source,

@@ -55,13 +55,13 @@ export class Session {
     this.listen();
   }
 
-  /** Whether earlier messages still wait for the network. */
-  get congested(): boolean {
-    return this.tcp?.writableNeedDrain ?? false;
+  /** False before the handshake, and while earlier messages still wait for the network. */
+  get canSend(): boolean {
+    return this.socket.connected && !this.tcp?.writableNeedDrain;
   }
 
   send(event: string, payload: unknown): void {
-    if (this.socket.connected) this.socket.emit(event, payload);
+    this.socket.emit(event, payload);
   }
 
   /** Gives what was sent a moment to leave, then hangs up. */

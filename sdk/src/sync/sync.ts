@@ -1,4 +1,11 @@
-import { DEFAULT_ENV, isRecord, LINK_EVENTS, LINK_TIMING, PROTOCOL_VERSION } from '@spillway/contract';
+import {
+  DEFAULT_ENV,
+  describeCodeRules,
+  isRecord,
+  LINK_EVENTS,
+  LINK_TIMING,
+  PROTOCOL_VERSION,
+} from '@spillway/contract';
 import type { ExplainRequest, Hello, Standing } from '@spillway/contract';
 import { nameOf } from './check-snapshot.js';
 import { describeError } from './describe-error.js';
@@ -34,7 +41,7 @@ export class Sync {
   private ticker?: NodeJS.Timeout;
   private closing?: Promise<void>;
   private connected = false;
-
+  private owesCodeRules = false;
   private announced = '';
 
   constructor(
@@ -106,6 +113,7 @@ export class Sync {
     if (this.link) this.safely(() => this.report());
     this.connected = false;
     this.readiness.settle();
+    this.cache?.retry();
     await Promise.all([this.link?.close(), this.cache?.flushed()]);
   }
 
@@ -118,7 +126,10 @@ export class Sync {
     let ticks = 0;
     this.ticker = setInterval(() => {
       this.safely(() => this.report());
-      if (++ticks % TICKS_PER_HEARTBEAT === 0) this.safely(() => this.send(LINK_EVENTS.heartbeat, this.standing()));
+      this.safely(() => this.reportCodeRules());
+      if (++ticks % TICKS_PER_HEARTBEAT !== 0) return;
+      this.safely(() => this.send(LINK_EVENTS.heartbeat, this.standing()));
+      this.cache?.retry();
     }, LINK_TIMING.reportMs).unref();
   }
 
@@ -142,6 +153,13 @@ export class Sync {
     if (report) this.link?.send(LINK_EVENTS.report, splitReport(report));
   }
 
+  /** Not sent with the handshake: it may be large, and must not hold up the first snapshot or its acknowledgement. */
+  private reportCodeRules(): void {
+    if (this.owesCodeRules && this.link?.send(LINK_EVENTS.code, [describeCodeRules(this.host.defaultRules)])) {
+      this.owesCodeRules = false;
+    }
+  }
+
   private receive(event: string, payload: unknown, answer?: (value: unknown) => void): void {
     if (event === LINK_EVENTS.snapshot) this.receiveSnapshot(payload);
     else if (event === LINK_EVENTS.explain) answer?.(this.host.explain(payload as ExplainRequest));
@@ -153,6 +171,7 @@ export class Sync {
     const applied = this.rules.offer(payload);
     if (applied) this.notices.clear('defaults');
     this.send(LINK_EVENTS.ack, this.standing());
+    this.reportCodeRules();
     if (applied) this.save();
     this.announce();
     // Once `ready()` has resolved, a restart finds the cache.
@@ -167,6 +186,7 @@ export class Sync {
 
   private linkChanged(state: LinkState): void {
     this.connected = state.kind !== 'down';
+    this.owesCodeRules = state.kind === 'up';
     if (state.kind === 'down') this.linkDown(state);
     else this.rules.reconnected();
     if (state.kind === 'polling') {

@@ -43,7 +43,7 @@ export interface SyncLogger {
 export interface SyncHost {
   /** Must not throw. */
   logger: SyncLogger;
-  /** The checked rules in the app's code, over which an override may be laid. */
+  /** The checked rules in the app's code, which the server is told of and an override may be laid over. */
   defaultRules: ReadonlyMap<string, Rule>;
   /** Checks and swaps in all of a snapshot or none of it. Keys that it lacks fall to the defaults. */
   apply(snapshot: Snapshot, source: Source): { ok: true } | { ok: false; reason: string };

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import type { KeyEntry, KeyState, Rule, SettingEntry, Snapshot } from '@spillway/contract';
+import { ruleOnWire } from '@spillway/contract';
+import type { Canary, KeyEntry, KeyState, Rule, SettingEntry, Snapshot } from '@spillway/contract';
 import { canaryInForce, ruleCanaryInForce, SETTING_CANARY } from '../canaries/canary-kinds.js';
 import type { Stored } from '../changes/document.js';
 import type { DocumentSet } from '../changes/document-set.js';
@@ -19,16 +20,21 @@ function probesOf({ holds, percent }: KeyState): KeyEntry['probes'] {
   return perSecond && abovePercent < percent ? { perSecond, abovePercent } : undefined;
 }
 
+function canaryEntry(canary: Canary<Rule>, { tightened }: KeyState): KeyEntry['canary'] {
+  const { rule: value, fullRule } = ruleOnWire(tighten(canary.value, tightened));
+  return { ...canary, value, fullRule };
+}
+
 function keyEntry(documents: DocumentSet, rule: Stored<Rule>): KeyEntry {
   const state = stateOf(documents, rule);
   const canary = ruleCanaryInForce(documents, rule);
   const entry = {
     key: rule.key,
-    rule: tighten(rule.value, state.tightened),
+    ...ruleOnWire(tighten(rule.value, state.tightened)),
     percent: state.percent,
     probes: probesOf(state),
     force: state.force?.to,
-    canary: canary && { ...canary, value: tighten(canary.value, state.tightened) },
+    canary: canary && canaryEntry(canary, state),
   };
   return { ...entry, stamp: fingerprint(entry) };
 }

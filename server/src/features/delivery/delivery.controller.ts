@@ -7,6 +7,7 @@ import { conflict, forbidden } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { RULE } from '../rules/rule-kinds.js';
 import { Channels } from './channels.js';
+import { CodeReports } from './code-reports.js';
 import { Explainer } from './explainer.js';
 import { STRANDED } from './instance-status.js';
 import { Instances, type ServiceFleet } from './instances.js';
@@ -25,6 +26,7 @@ export class DeliveryController {
 
   constructor(
     private readonly channels: Channels,
+    private readonly codeReports: CodeReports,
     private readonly database: DataSource,
     private readonly explainer: Explainer,
     private readonly instances: Instances,
@@ -66,6 +68,11 @@ export class DeliveryController {
   @Serve(api.explain)
   explain(@Checked() call: Call<typeof api.explain>): Answer<typeof api.explain> {
     return this.explainer.explain(call, { key: call.key, attributes: call.body.attributes ?? {} }, call.body.instance);
+  }
+
+  @Serve(api.code)
+  code(@Checked() call: Call<typeof api.code>): Answer<typeof api.code> {
+    return this.codeReports.ofKey(call, call.key);
   }
 
   @Serve(api.snapshot)

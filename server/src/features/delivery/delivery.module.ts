@@ -1,6 +1,7 @@
 import { Global, Module } from '@nestjs/common';
 import { Admission } from './admission.js';
 import { Channels } from './channels.js';
+import { CodeReports } from './code-reports.js';
 import { DeliveryController } from './delivery.controller.js';
 import { Explainer } from './explainer.js';
 import { FleetSizes } from './fleet-sizes.js';
@@ -11,5 +12,9 @@ import { Link } from './link.js';
 const SHARED = [Channels, Link, Instances, FleetSizes];
 
 @Global()
-@Module({ controllers: [DeliveryController], providers: [...SHARED, Admission, Explainer, Lineage], exports: SHARED })
+@Module({
+  controllers: [DeliveryController],
+  providers: [...SHARED, Admission, CodeReports, Explainer, Lineage],
+  exports: SHARED,
+})
 export class DeliveryModule {}

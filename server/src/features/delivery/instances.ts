@@ -44,6 +44,10 @@ export class Instances implements OnModuleInit {
     return this.toFleet(head, records);
   }
 
+  async connected(service: ServiceRef): Promise<InstanceRecord[]> {
+    return (await this.read(service)).records.filter((record) => record.connected);
+  }
+
   async ofEnvironment(env: string): Promise<ServiceFleet[]> {
     const theirs = await this.shared.fromPeers(env);
     const byService = new Map<string, InstanceRecord[]>();

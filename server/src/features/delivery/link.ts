@@ -54,6 +54,11 @@ export class Link implements OnModuleInit {
     this.memberListeners.push(listener);
   }
 
+  /** Says that an instance's record has changed. */
+  announce(member: Member): void {
+    for (const listener of this.memberListeners) listener(member);
+  }
+
   onModuleInit(): void {
     this.on(LINK_EVENTS.ack, (member, payload) => {
       this.noteStanding(member, payload);
@@ -129,9 +134,5 @@ export class Link implements OnModuleInit {
     record.stranded &&= standing.applied?.epoch === record.standing.applied?.epoch;
     record.standing = standing;
     this.announce(member);
-  }
-
-  private announce(member: Member): void {
-    for (const listener of this.memberListeners) listener(member);
   }
 }

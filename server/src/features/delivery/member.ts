@@ -15,6 +15,8 @@ export interface InstanceRecord {
   appliedAt: number | null;
   /** It holds a revision that the database has lost, and keeps it until a new epoch begins. */
   stranded: boolean;
+  /** Names the rules in its code, once it has reported them. */
+  codeHash?: string;
 }
 
 export function isSameSnapshot(a: SnapshotName | null | undefined, b: SnapshotName): boolean {

@@ -1,0 +1,70 @@
+// How a server's rule is laid over the rule in an app's code. The SDK obeys this, and the dashboard explains it.
+import type { Rule, Section } from './types.js';
+
+/** In the order that they act on a call. */
+export const SECTIONS = [
+  'degrade',
+  'limits',
+  'breaker',
+  'timeout',
+  'retry',
+  'fallback',
+] as const satisfies readonly Section[];
+
+/**
+ * The sections whose fields stand alone, and so are replaced one by one. The rest of `degrade` is the server's alone:
+ * it runs the triggers, and a shadow mode in the code must not cancel an operator's hold.
+ */
+const SEPARATE_FIELDS: Partial<Record<Section, readonly string[]>> = {
+  degrade: ['by', 'tier'],
+  fallback: ['lastGood', 'value', 'on', 'page'],
+};
+
+/** A piece of a rule that is replaced whole or not at all. */
+interface Part {
+  /** Such as `breaker` or `fallback.value`. */
+  name: string;
+  section: Section;
+  /** A rule that holds only this part. */
+  rule: Rule;
+}
+
+export interface CodePart extends Part {
+  status: 'kept' | 'replaced' | 'ignored';
+}
+
+function partsOf(rule: Rule): Part[] {
+  return SECTIONS.flatMap((section): Part[] => {
+    const value = rule[section];
+    if (value === undefined) return [];
+    const fields = SEPARATE_FIELDS[section];
+    if (fields === undefined) return [{ name: section, section, rule: { [section]: value } }];
+    return fields.flatMap((field) => {
+      const inner = (value as Record<string, unknown>)[field];
+      return inner === undefined
+        ? []
+        : { name: `${section}.${field}`, section, rule: { [section]: { [field]: inner } } };
+    });
+  });
+}
+
+/** Each part of the rule in code, and what the server's rule does to it. */
+export function codeParts(inCode: Rule, served: Rule): CodePart[] {
+  const replaced = new Set(partsOf(served).map(({ name }) => name));
+  return partsOf(inCode).map((part) => ({
+    ...part,
+    status: served.ignoreCode?.includes(part.section) ? 'ignored' : replaced.has(part.name) ? 'replaced' : 'kept',
+  }));
+}
+
+function withPart(rule: Rule, { section, rule: part }: Part): Rule {
+  if (SEPARATE_FIELDS[section] === undefined) return { ...rule, ...part };
+  return { ...rule, [section]: { ...(rule[section] as object), ...(part[section] as object) } };
+}
+
+/** The rule in force: all that the server sets, and all else that the code says. */
+export function mergeRules(inCode: Rule, served: Rule): Rule {
+  return codeParts(inCode, served)
+    .filter(({ status }) => status === 'kept')
+    .reduce(withPart, served);
+}
