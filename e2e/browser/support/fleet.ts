@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Spillway } from '@spillway/sdk';
+import { Spillway, type Rule } from '@spillway/sdk';
 import { until } from '../../support/processes.js';
 import type { TestServer } from '../../support/server.js';
 
@@ -48,20 +48,30 @@ export class Fleet {
 export interface FleetSetup {
   size?: number;
   keys?: string[];
+  /** The rules in each instance's code. */
+  inCode?: (index: number) => Record<string, Rule>;
 }
 
 export async function startFleet(
   server: TestServer,
   env: string,
   service: string,
-  { size = 3, keys = [] }: FleetSetup = {},
+  { size = 3, keys = [], inCode }: FleetSetup = {},
 ): Promise<Fleet> {
   const token = await server.sdkToken(service, env);
   const logger = { info() {}, warn() {} };
   const instances = Array.from(
     { length: size },
     (_, at) =>
-      new Spillway({ url: server.url, token, service, instance: `${service}-${at + 1}`, cacheDir: false, logger }),
+      new Spillway({
+        url: server.url,
+        token,
+        service,
+        instance: `${service}-${at + 1}`,
+        cacheDir: false,
+        logger,
+        defaults: { rules: inCode?.(at) },
+      }),
   );
   await until('the instances to connect', () => instances.every((instance) => instance.status().source === 'server'));
   return new Fleet(instances, keys);

@@ -57,10 +57,12 @@ interface PanelProps {
   actions?: ReactNode;
   /** No padding, for a table or rows. */
   flush?: boolean;
+  /** Below the body, with no padding. */
+  footer?: ReactNode;
   children: ReactNode;
 }
 
-export function Panel({ title, actions, flush, children }: PanelProps): ReactNode {
+export function Panel({ title, actions, flush, footer, children }: PanelProps): ReactNode {
   const titleId = useId();
   return (
     <section className={classes.panel} aria-labelledby={title ? titleId : undefined}>
@@ -73,6 +75,7 @@ export function Panel({ title, actions, flush, children }: PanelProps): ReactNod
         </Group>
       )}
       <Box p={flush ? 0 : 'md'}>{children}</Box>
+      {footer}
     </section>
   );
 }

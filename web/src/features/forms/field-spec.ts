@@ -9,8 +9,8 @@ interface Option extends Record<Language, string> {
 export interface FieldSpec extends Record<Language, readonly [label: string, hint?: string]> {
   /** Its name in a rule file, with dots between the sections that it is in. */
   name: string;
-  /** Plain text, unless it has `options`. `several` ticks any number of them. */
-  kind?: TextKind | 'several';
+  /** Plain text, unless it has `options`. `several` ticks any number of them, and `flag` is one tick for true. */
+  kind?: TextKind | 'several' | 'flag';
   options?: readonly Option[];
   /** What leaving it out means. */
   byDefault?: string | number;

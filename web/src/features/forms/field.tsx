@@ -113,10 +113,24 @@ function SeveralControl(props: ControlProps): ReactNode {
   );
 }
 
+/** Left out, it means false. */
+function FlagControl(props: ControlProps): ReactNode {
+  const { draft, set } = useForm();
+  const { label, description, className } = useFrame(props);
+  return (
+    <Checkbox
+      {...{ label, description, className }}
+      checked={valueAt(draft, props.path) === true}
+      onChange={(event) => set(props.path, event.currentTarget.checked || undefined)}
+    />
+  );
+}
+
 /** One field of the section at `at`. */
 export function Field({ at = [], spec, note }: { at?: Path; spec: FieldSpec; note?: ReactNode }): ReactNode {
   const props = { spec, note, path: pathOf(at, spec) };
   if (spec.kind === 'several') return <SeveralControl {...props} />;
+  if (spec.kind === 'flag') return <FlagControl {...props} />;
   return spec.options ? <SelectControl {...props} /> : <TextControl {...props} kind={spec.kind ?? 'text'} />;
 }
 

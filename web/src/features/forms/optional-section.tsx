@@ -1,7 +1,6 @@
 import { Button, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Panel } from '../../ui/page';
-import type { Draft } from './draft';
 import { SectionFault } from './field';
 import { useForm } from './form';
 import { useFormText } from './messages';
@@ -12,12 +11,13 @@ interface OptionalSectionProps {
   /** What it is for, shown while it is absent. */
   hint: string;
   /** What it holds when it is added. */
-  start?: Draft;
+  start?: object;
+  footer?: ReactNode;
   children: ReactNode;
 }
 
 /** A top-level section that the draft may have or lack. */
-export function OptionalSection({ name, title, hint, start = {}, children }: OptionalSectionProps): ReactNode {
+export function OptionalSection({ name, title, hint, start = {}, footer, children }: OptionalSectionProps): ReactNode {
   const t = useFormText();
   const { draft, set } = useForm();
   const isOn = draft[name] !== undefined;
@@ -34,7 +34,7 @@ export function OptionalSection({ name, title, hint, start = {}, children }: Opt
     </Button>
   );
   return (
-    <Panel title={title} actions={toggle}>
+    <Panel title={title} actions={toggle} footer={footer}>
       {isOn ? (
         <Stack gap="md">
           {children}

@@ -22,6 +22,7 @@ export const useBreakerText = defineMessages(
     othersClosed: (instances: number) => `Closed on the other ${instances}.`,
     unknown: 'Not known: no instance is connected.',
     shadow: 'Shadow',
+    fromCode: 'This breaker comes from code. To force it, add it to the rule.',
   },
   {
     breaker: '熔断器',
@@ -44,5 +45,6 @@ export const useBreakerText = defineMessages(
     othersClosed: (instances) => `其余 ${instances} 个实例闭合。`,
     unknown: '未知：没有实例在线。',
     shadow: '影子模式',
+    fromCode: '该熔断器来自代码。如需强制开合，请先将其添加到规则中。',
   },
 );

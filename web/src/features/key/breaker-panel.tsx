@@ -1,5 +1,5 @@
 import { Group, Stack, Text } from '@mantine/core';
-import type { RuleView } from '@spillway/contract';
+import type { Rule, RuleView } from '@spillway/contract';
 import { IconBolt } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { openDialog } from '../../ui/dialog';
@@ -53,39 +53,53 @@ function States({ breakers: { open, halfOpen, instances, tripped } }: Pick<Curre
   );
 }
 
-export function BreakerPanel({ view, current }: { view: RuleView; current?: Current }): ReactNode {
+interface BreakerPanelProps {
+  view: RuleView;
+  inForce: Rule[];
+  current?: Current;
+}
+
+export function BreakerPanel({ view, inForce, current }: BreakerPanelProps): ReactNode {
   const t = useBreakerText();
   const switchText = useSwitchText();
   const { force } = view.state;
-  if (!view.rule.breaker && !force) return null;
+  const breaker = inForce.find((rule) => rule.breaker)?.breaker;
+  if (!breaker && !force) return null;
+  const isFromCode = !view.rule.breaker && !force;
   const offered = (['open', 'closed', 'auto'] as const).filter((position) => position !== (force?.to ?? 'auto'));
   return (
     <Panel
       title={t.breaker}
       actions={
         <>
-          {view.rule.breaker?.mode === 'shadow' && <Tag tone="quiet">{t.shadow}</Tag>}
+          {breaker?.mode === 'shadow' && <Tag tone="quiet">{t.shadow}</Tag>}
           <BreakerTag breakers={current?.breakers} force={force} />
         </>
       }
     >
       <Stack gap="xs">
         {current && <States breakers={current.breakers} />}
-        <Group gap={6}>
-          {offered.map((position) => (
-            <RoleButton
-              key={position}
-              needs="operator"
-              service={view.service}
-              size="xs"
-              px={10}
-              variant="default"
-              onClick={() => openDialog(<ForceDialog view={view} force={position} />)}
-            >
-              {switchText.force[position]}
-            </RoleButton>
-          ))}
-        </Group>
+        {isFromCode ? (
+          <Text size="xs" c="dimmed">
+            {t.fromCode}
+          </Text>
+        ) : (
+          <Group gap={6}>
+            {offered.map((position) => (
+              <RoleButton
+                key={position}
+                needs="operator"
+                service={view.service}
+                size="xs"
+                px={10}
+                variant="default"
+                onClick={() => openDialog(<ForceDialog view={view} force={position} />)}
+              >
+                {switchText.force[position]}
+              </RoleButton>
+            ))}
+          </Group>
+        )}
       </Stack>
     </Panel>
   );

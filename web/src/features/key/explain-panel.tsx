@@ -53,9 +53,10 @@ function Answer({ instance, explanation }: { instance: string; explanation: unkn
   );
 }
 
-export function ExplainPanel({ target, rule }: { target: Target; rule?: Rule }): ReactNode {
+export function ExplainPanel({ target, inForce }: { target: Target; inForce: Rule[] }): ReactNode {
   const t = useKeyText();
-  const names = [...new Set([rule?.degrade, ...(rule?.limits ?? [])].flatMap((guard) => guard?.by ?? []))];
+  const guards = inForce.flatMap(({ degrade, limits = [] }) => [degrade, ...limits]);
+  const names = [...new Set(guards.flatMap((guard) => guard?.by ?? []))];
   const asking = useMutation({
     mutationFn: (attributes: Record<string, string>) => call(instancesApi.explain, { ...target, body: { attributes } }),
   });

@@ -12,6 +12,8 @@ import { Loaded, Notice } from '../../ui/states';
 import { Name, StateBadge, Tag, TierLabel } from '../../ui/tags';
 import { EntryList } from '../audit/entry-list';
 import { CanariesPanel } from '../canaries/canaries-panel';
+import { CodePanel } from '../code/code-panel';
+import { rulesInForce, useKeyInCode } from '../code/code-rules';
 import { FleetLimits } from '../fleet/fleet-limits';
 import { isUnwell } from '../now/concerns';
 import { useServiceText } from '../services/messages';
@@ -83,15 +85,18 @@ function Key({ target }: { target: Target }): ReactNode {
   const view = unruled ? undefined : rule.data;
   const current = now.isError ? undefined : now.data;
   const changes = useChanges(target, view?.rule.degrade?.tier) ?? [];
+  const code = useKeyInCode(service, key);
+  const inForce = rulesInForce(code, view?.rule ?? {});
 
   const side = (
     <>
       {view && <TriggerPanel service={service} name={key} />}
-      {view && <BreakerPanel view={view} current={current} />}
+      {view && <BreakerPanel view={view} inForce={inForce} current={current} />}
       {view && <AdviceList target={target} />}
       {current && <RefusedValues refusedValues={current.refusedValues} />}
       {view && <AboutPanel view={view} />}
-      <ExplainPanel target={target} rule={view?.rule} />
+      {code && (view ?? unruled) && <CodePanel code={code} served={view?.rule ?? {}} />}
+      <ExplainPanel target={target} inForce={inForce} />
     </>
   );
   const below = (

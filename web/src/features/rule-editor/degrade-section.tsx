@@ -58,10 +58,10 @@ function Trigger({ target }: { target: Target | undefined }): ReactNode {
   );
 }
 
-export function DegradeSection({ target }: { target: Target | undefined }): ReactNode {
+export function DegradeSection({ target, footer }: { target: Target | undefined; footer: ReactNode }): ReactNode {
   const t = useEditorText();
   return (
-    <OptionalSection name="degrade" title={t.degrade} hint={t.degradeHint}>
+    <OptionalSection name="degrade" title={t.degrade} hint={t.degradeHint} footer={footer}>
       <FieldGrid>
         <Fields at={AT} specs={SWITCH} />
       </FieldGrid>

@@ -15,6 +15,8 @@ import { RoleButton } from '../../ui/role-button';
 import { Loaded, Loading } from '../../ui/states';
 import { CanariesPanel } from '../canaries/canaries-panel';
 import { useInstanceCount } from '../canaries/use-instance-count';
+import { CodeCaveats, CodePanel } from '../code/code-panel';
+import { useKeyInCode } from '../code/code-rules';
 import { ConflictNotice } from '../forms/conflict-notice';
 import type { Draft } from '../forms/draft';
 import { FormProvider } from '../forms/form';
@@ -75,6 +77,7 @@ function RuleEditor({ service, ruleKey, stored, takenKeys = [] }: RuleEditorProp
   const { base, draft, valid, conflict } = editor;
   const target = name.value === undefined ? undefined : { env, service, key: name.value };
   const instances = useInstanceCount(service);
+  const code = useKeyInCode(service, name.value);
   const exists = base.version > 0;
 
   return (
@@ -120,10 +123,14 @@ function RuleEditor({ service, ruleKey, stored, takenKeys = [] }: RuleEditorProp
           {ruleKey === undefined && <NameField name={name} label={common.key} hint={t.keyHint} />}
           {!exists && yamlFaults === 0 && <Presets draft={draft} onPick={editor.replace} />}
           {view === 'form' ? (
-            <RuleForm target={target} instances={instances} />
+            <>
+              {code && <CodeCaveats code={code} />}
+              <RuleForm target={target} instances={instances} code={code} />
+            </>
           ) : (
             <Suspense fallback={<Loading />}>
               <YamlView editor={editor} target={target} typed={yaml} onType={setYaml} />
+              {code && <CodePanel code={code} served={draft} />}
             </Suspense>
           )}
         </Columns>

@@ -3,7 +3,7 @@ import { algorithmOf, ALGORITHMS, BOUNDS, type Algorithm, type Limit } from '@sp
 import { useState, type ReactNode } from 'react';
 import { useLanguage } from '../../lib/i18n';
 import { Panel } from '../../ui/page';
-import { listAt, type Draft, type Path } from '../forms/draft';
+import { listAt, withValue, type Draft, type Path } from '../forms/draft';
 import { Entry } from '../forms/entry';
 import { Field, FieldGrid, HINT_BELOW, MoreFields, SectionFault } from '../forms/field';
 import { FieldRow } from '../forms/field-row';
@@ -117,22 +117,31 @@ function LimitForm({
   );
 }
 
-export function LimitsSection({ instances }: { instances: number | undefined }): ReactNode {
+interface LimitsSectionProps {
+  instances: number | undefined;
+  /** The limits in force, which are the code's while the draft has none. */
+  inForce: Limit[] | undefined;
+  footer: ReactNode;
+}
+
+export function LimitsSection({ instances, inForce = [], footer }: LimitsSectionProps): ReactNode {
   const t = useEditorText();
   const { draft, set } = useForm();
   const limits = listAt(draft, ['limits']) as Draft[];
+  // A rule's limits replace all of the code's, so the first one added brings those along. Their exceptions are not known.
+  const kept = limits.length > 0 ? limits : inForce.map((limit) => withValue({ ...limit }, ['exceptions'], undefined));
   const add = (
     <Button
       size="xs"
       variant="default"
-      disabled={limits.length >= BOUNDS.limitsPerRule}
-      onClick={() => set(['limits', limits.length], {})}
+      disabled={kept.length >= BOUNDS.limitsPerRule}
+      onClick={() => set(['limits'], [...kept, {}])}
     >
       {t.addLimit}
     </Button>
   );
   return (
-    <Panel flush title={t.limits} actions={add}>
+    <Panel flush title={t.limits} actions={add} footer={footer}>
       {limits.length === 0 && (
         <Text c="dimmed" p="md">
           {t.limitsHint}

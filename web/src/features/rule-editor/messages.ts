@@ -36,7 +36,8 @@ export const useEditorText = defineMessages(
     breakerHint: 'Stop calling a dependency that is failing or slow, and test it until it is well.',
     timeout: 'Timeout',
     retry: 'Retry',
-    retryHint: 'Try a failed call again. Only for calls that are safe to repeat.',
+    retryHint:
+      'Try a failed call again. Only calls that the code declares repeatable are retried: those with isRetryable, or on a key whose rule in code has retry.',
     fallback: 'Fallback',
     fallbackHint: 'What to answer in place of the real call, with no change of code.',
     staticPage: 'Static page',
@@ -83,7 +84,8 @@ export const useEditorText = defineMessages(
     breakerHint: '依赖出错或变慢时停止调用，并持续探测直到恢复。',
     timeout: '超时',
     retry: '重试',
-    retryHint: '调用失败后再次尝试。仅用于可安全重复的调用。',
+    retryHint:
+      '调用失败后再次尝试。只有代码声明为可重复的调用才会重试：调用带有 isRetryable，或该资源在代码中的规则含有 retry。',
     fallback: '兜底',
     fallbackHint: '代替真实调用的返回结果，无需修改代码。',
     staticPage: '静态页面',

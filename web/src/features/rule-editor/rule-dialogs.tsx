@@ -7,6 +7,8 @@ import { DiffView } from '../../ui/diff-view';
 import { useCanaryText } from '../canaries/messages';
 import { useInstanceCount } from '../canaries/use-instance-count';
 import { usePace } from '../canaries/use-pace';
+import { LostFromCode } from '../code/code-panel';
+import { useKeyInCode } from '../code/code-rules';
 import { ApprovalNotice } from '../forms/approval-notice';
 import { useFormText } from '../forms/messages';
 import { closeOnConflict, type Stored } from '../forms/use-editor';
@@ -20,6 +22,7 @@ export function SaveRuleDialog({ target, base, rule }: { target: Target; base: S
   const { start } = useCanaryText();
   const navigate = useNavigate();
   const exists = base.version > 0;
+  const code = useKeyInCode(target.service, target.key);
   const pace = usePace(useInstanceCount(target.service), exists);
   return (
     <ConfirmDialog
@@ -38,6 +41,7 @@ export function SaveRuleDialog({ target, base, rule }: { target: Target; base: S
       onError={closeOnConflict}
     >
       <DiffView before={base.value} after={rule} />
+      {code && <LostFromCode code={code} before={base.value ?? {}} after={rule} />}
       {pace.fields}
       <ApprovalNotice />
     </ConfirmDialog>

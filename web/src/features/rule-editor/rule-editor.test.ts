@@ -29,6 +29,7 @@ describe('the form', () => {
   test('has every field of a rule, and no other', () => {
     const inForm = [
       'limits',
+      'ignoreCode',
       ...under('', [...ABOUT, TIMEOUT]),
       ...under('breaker.', [...BREAKER, ...BREAKER_MORE]),
       ...under('retry.', RETRY),
@@ -110,6 +111,12 @@ describe('the sentence', () => {
 
   test('claims no error rate for a breaker that has another threshold', () => {
     expect(inEnglish({ breaker: { consecutiveFailures: 5 } })).toEqual(['Stop calling for 5s when 5 fail in a row.']);
+  });
+
+  test('says when a limit shows its values', () => {
+    expect(inEnglish({ limits: [{ rate: '5/h', by: 'plan', showValues: true }] })).toEqual([
+      'Allow 5/h for each plan on each instance, showing the most refused plan values unmasked.',
+    ]);
   });
 
   test('counts null as a fixed answer', () => {

@@ -1,10 +1,13 @@
 import { SimpleGrid, Text, UnstyledButton } from '@mantine/core';
-import type { Rule } from '@spillway/contract';
+import type { KeyInCode, Rule, Section } from '@spillway/contract';
 import { useState, type ReactNode } from 'react';
 import { useLanguage } from '../../lib/i18n';
 import { Panel } from '../../ui/page';
+import { CodeNote } from '../code/code-note';
+import { startingPoint } from '../code/code-rules';
 import type { Draft } from '../forms/draft';
 import { Field, FieldGrid, Fields, MoreFields } from '../forms/field';
+import { useForm } from '../forms/form';
 import { isSame } from '../forms/merge';
 import type { Target } from '../key/target';
 import { DegradeSection } from './degrade-section';
@@ -57,32 +60,49 @@ export function Presets({ draft, onPick }: { draft: Draft; onPick: (draft: Draft
 export function RuleForm({
   target,
   instances,
+  code,
 }: {
   target: Target | undefined;
   instances: number | undefined;
+  code: KeyInCode | undefined;
 }): ReactNode {
   const t = useEditorText();
+  const { draft } = useForm();
+  const note = (section: Section): ReactNode => <CodeNote code={code} section={section} />;
   return (
     <>
-      <DegradeSection target={target} />
-      <LimitsSection instances={instances} />
-      <OptionalSection name="breaker" title={t.breaker} hint={t.breakerHint}>
+      <DegradeSection target={target} footer={note('degrade')} />
+      <LimitsSection instances={instances} inForce={startingPoint(code, draft, 'limits')} footer={note('limits')} />
+      <OptionalSection
+        name="breaker"
+        title={t.breaker}
+        hint={t.breakerHint}
+        start={startingPoint(code, draft, 'breaker')}
+        footer={note('breaker')}
+      >
         <FieldGrid>
           <Fields at={['breaker']} specs={BREAKER} />
         </FieldGrid>
         <MoreFields at={['breaker']} specs={BREAKER_MORE} />
       </OptionalSection>
-      <Panel title={t.timeout}>
+      <Panel title={t.timeout} footer={note('timeout')}>
         <FieldGrid>
           <Field spec={TIMEOUT} />
         </FieldGrid>
       </Panel>
-      <OptionalSection name="retry" title={t.retry} hint={t.retryHint} start={{ attempts: 2 }}>
+      <OptionalSection
+        name="retry"
+        title={t.retry}
+        hint={t.retryHint}
+        start={startingPoint(code, draft, 'retry') ?? { attempts: 2 }}
+        footer={note('retry')}
+      >
+        <Text c="dimmed">{t.retryHint}</Text>
         <FieldGrid>
           <Fields at={['retry']} specs={RETRY} />
         </FieldGrid>
       </OptionalSection>
-      <OptionalSection name="fallback" title={t.fallback} hint={t.fallbackHint}>
+      <OptionalSection name="fallback" title={t.fallback} hint={t.fallbackHint} footer={note('fallback')}>
         <FieldGrid>
           <Fields at={['fallback']} specs={FALLBACK} />
         </FieldGrid>

@@ -2,7 +2,7 @@ import type { Algorithm, Degrade, Tier } from '@spillway/contract';
 import type { Language } from '../../lib/i18n';
 
 const en = {
-  nothing: 'Nothing guards this key: every call runs, unless someone degrades it.',
+  nothing: 'This rule sets no guard.',
   sentence: (parts: string[], shadow: boolean) => `${shadow ? 'In shadow, only counted: ' : ''}${parts.join(', ')}.`,
   timeout: (time: string) => `Give up on a call after ${time}`,
   allow: (quota: string, by: string | undefined, fleet: boolean) =>
@@ -19,6 +19,7 @@ const en = {
   cost: (cost: number) => `with each call counting as ${cost}`,
   waits: (time: string, queue?: number) => `with ${queue ?? 'calls'} waiting for up to ${time}`,
   exceptions: (count: number) => `with ${count} ${count === 1 ? 'exception' : 'exceptions'}`,
+  showsValues: (by: string) => `showing the most refused ${by} values unmasked`,
   shedAt: (share: string) => `refusing sheddable calls from ${share}`,
   reserve: (share: string) => `keeping ${share} for critical calls`,
   breaks: (time: string, causes: string[]) => `Stop calling for ${time} when ${causes.join(' or ')}`,
@@ -31,7 +32,7 @@ const en = {
   maxOpenFor: (time: string) => `for up to ${time} if it keeps failing`,
   rampUp: (time: string) => `then bring traffic back over ${time}`,
   retry: (attempts: number, budget: string) =>
-    `Try up to ${attempts} ${attempts === 1 ? 'time' : 'times'}, adding at most ${budget} more calls`,
+    `Try a repeatable call up to ${attempts} ${attempts === 1 ? 'time' : 'times'}, adding at most ${budget} more calls`,
   answer: (answers: string[]) => `In place of a real answer, give ${answers.join(', or else ')}`,
   lastGood: (age: string) => `the last good one if under ${age} old`,
   fixed: 'the fixed answer',
@@ -55,7 +56,7 @@ const en = {
 export type SentenceWords = typeof en;
 
 const zh: SentenceWords = {
-  nothing: '该资源没有任何保护：除非有人手动降级，所有调用都会执行。',
+  nothing: '此规则未设置任何保护。',
   sentence: (parts, shadow) => `${shadow ? '影子模式，只计数：' : ''}${parts.join('，')}。`,
   timeout: (time) => `调用超过 ${time} 即放弃`,
   allow: (quota, by, fleet) => `${fleet ? '整个集群' : '每个实例'}${by ? `对每个 ${by} ` : ''}允许 ${quota}`,
@@ -67,6 +68,7 @@ const zh: SentenceWords = {
   cost: (cost) => `每次调用计为 ${cost}`,
   waits: (time, queue) => `${queue ? `最多 ${queue} 个调用排队，` : ''}最长等待 ${time}`,
   exceptions: (count) => `另有 ${count} 个例外`,
+  showsValues: (by) => `不脱敏显示被拒绝最多的 ${by}`,
   shedAt: (share) => `用量达到 ${share} 即拒绝可丢弃的调用`,
   reserve: (share) => `为关键调用预留 ${share}`,
   breaks: (time, causes) => `当 ${causes.join('，或 ')}时熔断 ${time}`,
@@ -78,7 +80,7 @@ const zh: SentenceWords = {
   minCalls: (calls) => `至少需要 ${calls} 次调用`,
   maxOpenFor: (time) => `持续失败时最长熔断 ${time}`,
   rampUp: (time) => `之后在 ${time} 内逐步恢复流量`,
-  retry: (attempts, budget) => `最多尝试 ${attempts} 次，重试量不超过 ${budget}`,
+  retry: (attempts, budget) => `可重复的调用最多尝试 ${attempts} 次，重试量不超过 ${budget}`,
   answer: (answers) => `无法得到真实结果时，返回${answers.join('，否则返回')}`,
   lastGood: (age) => `最近 ${age} 内的成功结果`,
   fixed: '固定值',

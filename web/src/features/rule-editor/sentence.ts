@@ -28,6 +28,7 @@ function limitClause(limit: Limit, t: SentenceWords): Clause {
     limit.algorithm === 'leaky-bucket' && t.waits(limit.maxWait ?? maxWait),
     limit.algorithm === 'concurrency' && limit.queue && t.waits(limit.maxWait ?? maxWait, limit.queue),
     'exceptions' in limit && limit.exceptions?.length && t.exceptions(limit.exceptions.length),
+    limit.showValues && limit.by && t.showsValues(limit.by),
     limit.shedAt && t.shedAt(limit.shedAt),
     limit.reserve && toPercent(limit.reserve) > 0 && t.reserve(limit.reserve),
   ];

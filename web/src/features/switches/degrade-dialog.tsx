@@ -6,6 +6,7 @@ import { useFormat } from '../../lib/use-format';
 import { Choice } from '../../ui/choice';
 import { ConfirmDialog } from '../../ui/confirm-dialog';
 import { Notice } from '../../ui/states';
+import { rulesInForce, useKeyInCode } from '../code/code-rules';
 import { nameOf } from './holds';
 import { Impact, withManual } from './impact';
 import { KeyNote, useLiveView } from './key-dialog';
@@ -21,6 +22,7 @@ export function DegradeDialog(props: { view: RuleView }): ReactNode {
   const { service, key, rule, state } = view;
   const [mode, setMode] = useState<'all' | 'share' | 'steps'>('all');
   const [shareText, setShareText] = useState('50');
+  const by = rulesInForce(useKeyInCode(service, key), rule)[0]?.degrade?.by;
   const stepping = useStepping(rule);
   const lastStep = stepping.body?.steps.at(-1);
   const percent = { all: 100, share: readPercent(shareText), steps: lastStep ? toPercent(lastStep) : undefined }[mode];
@@ -65,7 +67,7 @@ export function DegradeDialog(props: { view: RuleView }): ReactNode {
       />
       {mode === 'share' && (
         <TextInput
-          label={rule.degrade?.by ? t.shareOf(rule.degrade.by) : t.shareOfCalls}
+          label={by ? t.shareOf(by) : t.shareOfCalls}
           inputMode="decimal"
           rightSection="%"
           value={shareText}

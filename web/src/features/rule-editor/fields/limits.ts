@@ -34,6 +34,16 @@ const BY: FieldSpec = {
   en: ['For each', 'Each value gets its own quota'],
   zh: ['按属性限流', '该属性的每个值各有一份配额'],
 };
+const SHOW_VALUES: FieldSpec = {
+  name: 'showValues',
+  kind: 'flag',
+  wide: true,
+  en: [
+    'Show refused values unmasked',
+    'Every viewer can then read them. Never for API keys, addresses or other personal data',
+  ],
+  zh: ['不脱敏显示被拒绝的属性值', '所有查看者都能看到原值。请勿用于 API 密钥、地址或其他个人数据'],
+};
 const EXCEPTED: FieldSpec = { name: 'value', en: ['Value'], zh: ['属性值'] };
 const EXCEPTED_RATE: FieldSpec = { ...RATE, example: '500/s, unlimited' };
 
@@ -83,6 +93,7 @@ export const ALGORITHM_FORMS: Record<Algorithm, AlgorithmForm> = {
         zh: ['预热时长', '空闲后从三分之一速率开始爬升'],
       },
       COST,
+      SHOW_VALUES,
     ],
     exception: [EXCEPTED, EXCEPTED_RATE, { ...BURST, en: ['Burst'], zh: ['突发量'] }],
   },
@@ -90,21 +101,21 @@ export const ALGORITHM_FORMS: Record<Algorithm, AlgorithmForm> = {
     en: ['Leaky bucket', 'Even pacing: calls wait their turn'],
     zh: ['漏桶', '匀速通过，调用排队等待'],
     fields: [RATE, SCOPE, BY, MAX_WAIT, NAME],
-    more: [COST],
+    more: [COST, SHOW_VALUES],
     exception: [EXCEPTED, EXCEPTED_RATE],
   },
   'fixed-window': {
     en: ['Fixed window', 'A count that resets each period'],
     zh: ['固定窗口', '每个周期重新计数'],
     fields: [RATE, SCOPE, BY, NAME],
-    more: [COST],
+    more: [COST, SHOW_VALUES],
     exception: [EXCEPTED, EXCEPTED_RATE],
   },
   'sliding-window': {
     en: ['Sliding window', 'A count with no spike at the reset'],
     zh: ['滑动窗口', '周期边界处不会出现突刺'],
     fields: [RATE, SCOPE, BY, NAME],
-    more: [COST],
+    more: [COST, SHOW_VALUES],
     exception: [EXCEPTED, EXCEPTED_RATE],
   },
   concurrency: {
@@ -123,7 +134,7 @@ export const ALGORITHM_FORMS: Record<Algorithm, AlgorithmForm> = {
       },
       NAME,
     ],
-    more: [MAX_WAIT],
+    more: [MAX_WAIT, SHOW_VALUES],
     exception: [EXCEPTED, MAX],
   },
   adaptive: {
