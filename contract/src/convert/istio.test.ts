@@ -34,7 +34,7 @@ it('gives a DestinationRule for a key, and names all that differs', () => {
           connectionPool: { http: { http2MaxRequests: 20, http1MaxPendingRequests: 5 } },
           outlierDetection: {
             consecutive5xxErrors: 5,
-            interval: '60s',
+            interval: '1s',
             baseEjectionTime: '1.5s',
             maxEjectionPercent: 100,
           },
@@ -43,8 +43,29 @@ it('gives a DestinationRule for a key, and names all that differs', () => {
     },
   ]);
   expect(notes).toMatch(
-    /timeout: .*VirtualService[^]*limit "token-bucket"[^]*not an error-rate breaker[^]*breaker.errorRate/,
+    /timeout: .*VirtualService[^]*limit "token-bucket"[^]*not an error-rate breaker[^]*breaker.errorRate[^]*breaker.window/,
   );
+});
+
+it('never keeps a host out for a sweep that is longer than openFor', () => {
+  const { resources } = exported({ a: { breaker: { window: '5m', openFor: '200ms' } } });
+  expect(resources).toMatchObject([{ spec: { trafficPolicy: { outlierDetection: { interval: '0.2s' } } } }]);
+});
+
+it("reads the port in a key, and gives one host's ports one resource", () => {
+  const limited = (max: number): Rule => ({ limits: [{ algorithm: 'concurrency', max }] });
+  const pool = (max: number) => ({ connectionPool: { http: { http2MaxRequests: max } } });
+  const { resources } = exported(
+    { 'points.internal:8080': limited(1), 'points.internal': limited(2), admin: limited(3) },
+    { hosts: new Map([['admin', 'points.internal:9090']]) },
+  );
+  const portLevelSettings = [
+    { port: { number: 8080 }, ...pool(1) },
+    { port: { number: 9090 }, ...pool(3) },
+  ];
+  expect(resources).toMatchObject([
+    { spec: { host: 'points.internal', trafficPolicy: { ...pool(2), portLevelSettings } } },
+  ]);
 });
 
 it('never turns a shadow guard, a limit of zero or a limit by user into one that Istio enforces on all', () => {

@@ -1,6 +1,5 @@
 import type { ServiceDefinitions } from '../api/rule-files.js';
 import { writeYaml } from '../rule-file/write.js';
-import { windowCalls } from '../rule/breaker-schema.js';
 import { limitName, RULE_DEFAULTS } from '../rule/defaults.js';
 import type { Breaker, ConcurrencyLimit, Limit, Rule } from '../rule/types.js';
 import { quote } from '../values/suggest.js';
@@ -8,7 +7,7 @@ import { toMs } from '../values/units.js';
 import type { Note } from './note.js';
 
 export interface IstioOptions {
-  /** The host that each key calls. With none, the key's own name is taken. */
+  /** The host, or `host:port`, that each key calls. With none, the key's own name is taken. */
   hosts?: ReadonlyMap<string, string>;
   namespace?: string;
 }
@@ -16,6 +15,8 @@ export interface IstioOptions {
 type Remark = (kind: Note['kind'], message: string) => void;
 
 const ISTIO_CONSECUTIVE_ERRORS = 5;
+/** An ejected host returns only at a sweep, so the time between sweeps adds to the time that it is out. */
+const LONGEST_SWEEP_MS = 1000;
 
 const NO_COUNTERPART: Partial<Record<keyof Rule, string>> = {
   timeout: 'it belongs in a VirtualService',
@@ -29,12 +30,13 @@ const LEFT_OUT: (keyof Breaker)[] = [
   'slowCallRate',
   'errorCount',
   'minCalls',
+  'window',
   'maxOpenFor',
   'probes',
   'rampUp',
 ];
 
-const seconds = (duration: string): string => `${toMs(duration) / 1000}s`;
+const seconds = (ms: number): string => `${Number((ms / 1000).toFixed(9))}s`;
 
 const dnsLabel = (text: string): string =>
   text
@@ -55,6 +57,8 @@ function connectionPoolOf(limits: readonly Limit[], remark: Remark): object | un
   }
   if (!tightest) return undefined;
   const { max, queue = 0 } = tightest;
+  for (const field of ['shedAt', 'reserve'])
+    if (field in tightest) remark('dropped', `${field}: Istio has no priorities`);
   remark(
     'inexact',
     'connectionPool counts every request to the host; it queues only for a connection, with no maxWait',
@@ -65,14 +69,14 @@ function connectionPoolOf(limits: readonly Limit[], remark: Remark): object | un
 function outlierDetectionOf(breaker: Breaker | undefined, remark: Remark): object | undefined {
   if (breaker?.mode === 'shadow') remark('dropped', 'the breaker: Istio has no shadow mode');
   if (!breaker || breaker.mode === 'shadow') return undefined;
-  const { consecutiveFailures = ISTIO_CONSECUTIVE_ERRORS, window = RULE_DEFAULTS.breaker.window } = breaker;
+  const { consecutiveFailures = ISTIO_CONSECUTIVE_ERRORS, openFor = RULE_DEFAULTS.breaker.openFor } = breaker;
   const effect = `ejects single hosts after ${consecutiveFailures} consecutive 5xx errors`;
   remark('inexact', `outlierDetection ${effect}, for longer each time; it is not an error-rate breaker`);
   for (const field of LEFT_OUT) if (field in breaker) remark('dropped', `breaker.${field}: outlierDetection has none`);
   return {
     consecutive5xxErrors: consecutiveFailures,
-    interval: seconds(windowCalls(window) === undefined ? window : RULE_DEFAULTS.breaker.window),
-    baseEjectionTime: seconds(breaker.openFor ?? RULE_DEFAULTS.breaker.openFor),
+    interval: seconds(Math.min(toMs(openFor), LONGEST_SWEEP_MS)),
+    baseEjectionTime: seconds(toMs(openFor)),
     maxEjectionPercent: 100,
   };
 }
@@ -84,35 +88,54 @@ function trafficPolicyOf(rule: Rule, remark: Remark): object | undefined {
   return (connectionPool ?? outlierDetection) && { connectionPool, outlierDetection };
 }
 
+/** A key such as `points.internal:8080`, which `guardedFetch` makes, names a host and its port. */
+function addressOf(key: string, given?: string): { host: string; port?: number } {
+  const [, host, port] = /^([a-z\d](?:[a-z\d.-]*[a-z\d])?)(?::([1-9]\d{0,4}))?$/.exec(given ?? key) ?? [];
+  if (host === undefined || Number(port) > 65_535) return { host: given ?? dnsLabel(key) };
+  return { host, port: port === undefined ? undefined : Number(port) };
+}
+
+/** A host's policies by port. The one with no port covers the others. */
+interface Destination {
+  host: string;
+  policies: Map<number | undefined, object>;
+}
+
+function specOf({ host, policies }: Destination, app: string): object {
+  const ports = [...policies].flatMap(([number, policy]) => (number ? [{ port: { number }, ...policy }] : []));
+  const trafficPolicy = { ...policies.get(undefined), ...(ports.length > 0 && { portLevelSettings: ports }) };
+  return { host, workloadSelector: { matchLabels: { app } }, trafficPolicy };
+}
+
 /** One DestinationRule for each key's host, confined to the service's own sidecars as its rules are. */
 export function toIstio(
   { service, rules, settings }: ServiceDefinitions,
   { hosts, namespace }: IstioOptions = {},
 ): { text: string; notes: Note[]; resources: object[] } {
   const notes: Note[] = [];
-  const resources: object[] = [];
-  const names = new Set<string>();
+  const destinations = new Map<string, Destination>();
   const app = dnsLabel(service) || 'service';
   for (const { key, rule } of rules) {
     const remark: Remark = (kind, message) => notes.push({ kind, key, message });
     const trafficPolicy = trafficPolicyOf(rule, remark);
     if (!trafficPolicy) continue;
-    const host = hosts?.get(key) ?? (/^[a-z\d]([a-z\d.-]*[a-z\d])?$/.test(key) ? key : dnsLabel(key));
+    const { host, port } = addressOf(key, hosts?.get(key));
     const name = `${app}-to-${dnsLabel(host)}`;
-    if (!dnsLabel(host) || names.has(name)) {
+    const destination: Destination = destinations.get(name) ?? { host, policies: new Map() };
+    if (!dnsLabel(host) || destination.host !== host || destination.policies.has(port)) {
       remark('dropped', 'the whole rule: it needs a host of its own');
       continue;
     }
     if (!hosts?.has(key)) remark('inexact', `the host ${host} is taken from the key`);
-    names.add(name);
-    const spec = { host, workloadSelector: { matchLabels: { app } }, trafficPolicy };
-    resources.push({
-      apiVersion: 'networking.istio.io/v1',
-      kind: 'DestinationRule',
-      metadata: { name, namespace },
-      spec,
-    });
+    destination.policies.set(port, trafficPolicy);
+    destinations.set(name, destination);
   }
+  const resources = [...destinations].map(([name, destination]) => ({
+    apiVersion: 'networking.istio.io/v1',
+    kind: 'DestinationRule',
+    metadata: { name, namespace },
+    spec: specOf(destination, app),
+  }));
   if (resources.length > 0)
     notes.push({ kind: 'inexact', message: `the rules select pods with the label app: ${app}` });
   if (settings.length > 0) notes.push({ kind: 'dropped', message: 'settings: Istio has none' });
