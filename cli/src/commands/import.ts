@@ -17,7 +17,7 @@ function parseFormat(text: string): ImportFormat {
 
 export function define(command: Command): void {
   command
-    .argument('<path...>', "the other tool's files or folders, later ones overriding earlier; - reads standard input")
+    .argument('<path...>', "the other tool's files or folders; - reads standard input")
     .addOption(serviceOption().makeOptionMandatory())
     .option('--from <format>', `${IMPORT_FORMATS.join(', ')} (default: whatever the files hold)`, parseFormat)
     .option('--profile <names>', 'Spring profiles to take as active')

@@ -37,6 +37,7 @@ export async function readSources(paths: readonly string[], endings = /\.(ya?ml|
   let bytes = 0;
   try {
     const files = (await Promise.all(paths.map((path) => expand(path, endings)))).flat();
+    const named = new Set(paths.map((path) => resolve(path)));
     for (const path of new Map(files.map((file) => [resolve(file), file])).values()) {
       const name = path === STDIN ? 'stdin' : path;
       const chunks: Buffer[] = [];
@@ -44,7 +45,7 @@ export async function readSources(paths: readonly string[], endings = /\.(ya?ml|
         checkFileSize((bytes += chunk.length), name);
         chunks.push(chunk);
       }
-      sources.push({ name, text: decodeFile(Buffer.concat(chunks), name) });
+      sources.push({ name, text: decodeFile(Buffer.concat(chunks), name), isFromFolder: !named.has(resolve(path)) });
     }
   } catch (error) {
     const { errno, path = '' } = error as NodeJS.ErrnoException;

@@ -1,5 +1,6 @@
 import type { ServiceDefinitions } from '../api/rule-files.js';
 import { type Place, refuse } from '../files/file-error.js';
+import { isPropertiesFile } from '../files/source-file.js';
 import { limitName } from '../rule/defaults.js';
 import { ruleSchema } from '../rule/rule-schema.js';
 import type { Limit, Rule } from '../rule/types.js';
@@ -21,6 +22,9 @@ export interface Vocabulary {
 /** Gives the rule with one entry added to it, or throws `Unusable`. */
 export type Conversion = (rule: Rule, inexact: (message: string) => void) => Rule;
 
+/** Stands in for a wait that the tool does not bound. */
+export const UNBOUNDED_WAIT = '1h';
+
 /** Limits of one rule need names of their own. */
 export function withLimit(rule: Rule, limit: Limit): Rule {
   const limits = rule.limits ?? [];
@@ -41,6 +45,7 @@ export class Draft {
 
   /** Keeps the result only if it is a valid rule, so that an import always passes `check`. */
   convert(typedKey: string, place: Place, subject: string, conversion: Conversion): void {
+    this.noteEncoding(place, typedKey);
     try {
       const key = check(keyName, typedKey);
       if (!key.ok) throw new Unusable(`its name ${describeFaults(key.faults)}`);
@@ -60,6 +65,7 @@ export class Draft {
 
   /** Adds a property to a layer. The last one of a name counts, as in the tools themselves. */
   put(layer: Layer, property: Property): void {
+    this.noteEncoding(property, property.text);
     const earlier = layer.get(foldWord(property.name));
     if (earlier && earlier.text !== property.text) {
       const values = `${quote(property.text)} replaces ${quote(earlier.text)} of ${earlier.file ?? ''}:${earlier.line ?? 1}`;
@@ -84,6 +90,14 @@ export class Draft {
     const near = suggest(property.name.replaceAll('-', ''), names);
     const advice = near ? `: did you mean ${near}? If so, correct it and import again` : '';
     this.note('dropped', key, property, `${quote(property.name)} is not a known field, so it has no effect${advice}`);
+  }
+
+  /** A file that was saved as UTF-8 is garbled here just as it is in Spring. */
+  private noteEncoding(place: Place, text: string): void {
+    // Rules inside a value have the place `file:line`.
+    if (!/[\x80-\xff]/.test(text) || !isPropertiesFile(place.file?.replace(/:\d+$/, ''))) return;
+    const advice = 'if it is garbled, use \\uXXXX escapes or YAML';
+    this.note('inexact', undefined, place, `${quote(text)} is read as ISO 8859-1, as in Spring: ${advice}`);
   }
 
   finish(service: string): { definitions: ServiceDefinitions; notes: Note[] } {

@@ -2,7 +2,7 @@ import type { ServiceDefinitions } from '../api/rule-files.js';
 import { readDocuments, type Reader, yamlOrJson } from '../files/documents.js';
 import { refuse } from '../files/file-error.js';
 import { readProperties } from '../files/properties.js';
-import type { SourceFile } from '../files/source-file.js';
+import { isPropertiesFile, type SourceFile } from '../files/source-file.js';
 import type { Tally } from '../files/tree-builder.js';
 import { type Document, fieldOf, type Tree } from '../files/tree.js';
 import { readYaml } from '../files/yaml.js';
@@ -12,10 +12,12 @@ import { Draft } from './draft.js';
 import type { Note } from './note.js';
 import { findRules } from './sentinel/entries.js';
 import { importSentinel } from './sentinel/import.js';
-import { importDegradeList } from './spring/degrade-list.js';
-import { importHystrix } from './spring/hystrix.js';
-import { importResilience4j } from './spring/resilience4j.js';
-import { type Prefix, type Setting, SpringFiles } from './spring/settings.js';
+import { degradeList } from './spring/degrade-list.js';
+import { Environment } from './spring/environment.js';
+import { hystrix } from './spring/hystrix.js';
+import { loadDocuments } from './spring/load-documents.js';
+import { resilience4j } from './spring/resilience4j.js';
+import type { SpringTool } from './spring/settings.js';
 
 export const IMPORT_FORMATS = ['sentinel', 'resilience4j', 'hystrix', 'degrade', 'spillway'] as const;
 export type ImportFormat = (typeof IMPORT_FORMATS)[number];
@@ -34,16 +36,11 @@ export interface Imported {
   notes: Note[];
 }
 
-const SPRING_FORMATS: (Prefix & { format: ImportFormat; convert: (draft: Draft, settings: Setting[]) => void })[] = [
-  {
-    format: 'resilience4j',
-    steps: ['resilience4j'],
-    goesOn: /^\w+\.(instances|configs|backends)\./,
-    convert: importResilience4j,
-  },
-  { format: 'hystrix', steps: ['hystrix'], goesOn: /^(command|threadpool)\./, convert: importHystrix },
-  { format: 'degrade', steps: ['degrade', 'rules'], convert: importDegradeList },
-];
+const SPRING_TOOLS = new Map<ImportFormat, SpringTool>([
+  ['resilience4j', resilience4j],
+  ['hystrix', hystrix],
+  ['degrade', degradeList],
+]);
 
 /** A source tree's `@project.version@` is not YAML until Maven has filled it in. */
 const readSpringYaml: Reader = ({ name, text }, builder) =>
@@ -53,7 +50,7 @@ function readerFor(source: SourceFile): Reader {
   const firstLine = /^[ \t]*[^\s#!].*/m.exec(source.text)?.[0] ?? '';
   const hasEnding = /\.(ya?ml|jsonc?)$/i.test(source.name);
   const looksLikeProperties = /^\s*[\w.#()[\]-]+\s*=/.test(firstLine.slice(0, 1000));
-  if (/\.properties$/i.test(source.name) || (!hasEnding && looksLikeProperties)) return readProperties;
+  if (isPropertiesFile(source.name) || (!hasEnding && looksLikeProperties)) return readProperties;
   const reader = yamlOrJson(source);
   return reader === readYaml ? readSpringYaml : reader;
 }
@@ -103,9 +100,12 @@ export function importRules(files: readonly SourceFile[], { service, from, profi
     .flatMap((each) => [each, ...embeddedIn(each, tally)])
     .flatMap((each) => findRules(each));
   if (sentinelRules.length > 0 && isWanted('sentinel')) importSentinel(draft, sentinelRules);
-  const spring = new SpringFiles(documents, profile);
-  for (const { format, convert, ...prefix } of SPRING_FORMATS) {
-    if (spring.has(prefix) && isWanted(format)) convert(draft, spring.read(draft, prefix));
+  const spring = new Environment(loadDocuments(files, documents, { service, profile }));
+  for (const [format, tool] of SPRING_TOOLS) {
+    if (spring.has(tool) && isWanted(format)) tool.convert(draft, spring.read(draft, tool));
+  }
+  for (const { file, tree } of documents.filter((each) => isRuleFile(each.tree))) {
+    draft.note('dropped', undefined, { file, line: tree.line }, 'a Spillway rule file: import it on its own');
   }
   if (formats.length === 0) {
     const expected = 'a list of Sentinel rules, or settings under resilience4j, hystrix or degrade.rules';

@@ -54,6 +54,12 @@ export class Properties {
     return this.layers.flatMap((layer) => folded.map((name) => layer.get(name))).find((found) => found?.text);
   }
 
+  /** The nearest layer that has any of the names, and `depth` layers in all from there. */
+  from(names: string[], depth = Infinity): Properties {
+    const at = this.layers.findIndex((layer) => new Properties([layer]).find(...names));
+    return new Properties(at < 0 ? [] : this.layers.slice(at, at + depth));
+  }
+
   text(...names: string[]): string | undefined {
     return this.read(names, 'text', (_, typed) => typed);
   }
@@ -92,6 +98,8 @@ export class Properties {
     }
     const typed = text.replace(/^(["'])(.*)\1$/, '$2');
     const value = parse(typed.normalize('NFKC'), typed);
+    if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER)
+      throw new Unusable(`${name} is ${quote(text)}, which has too many digits for a number`, property);
     if (value !== undefined) return value;
     const hint = /\s(#|\/\/)/.test(text) ? ' (a comment needs a line of its own)' : '';
     throw new Unusable(`${name} must be ${wanted}, not ${quote(text)}${hint}`, property);

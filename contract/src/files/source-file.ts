@@ -4,6 +4,8 @@ import { refuse } from './file-error.js';
 export interface SourceFile {
   name: string;
   text: string;
+  /** It was found in a folder, and not named by the user. */
+  isFromFolder?: boolean;
 }
 
 /** These hold for all the files of one command together. */
@@ -20,8 +22,12 @@ export function checkFileSize(bytes: number, file?: string): void {
   refuse({ file }, `the input is over ${FILE_BOUNDS.bytes / 1024 / 1024} MB: give fewer services at a time`);
 }
 
+export const isPropertiesFile = (name = ''): boolean => /\.properties$/i.test(name);
+
+/** UTF-8, but for `.properties`: Spring reads those as ISO 8859-1, and its names ignore a byte order mark. */
 export function decodeFile(bytes: Uint8Array, file?: string): string {
   checkFileSize(bytes.length, file);
+  if (isPropertiesFile(file)) return new TextDecoder('iso-8859-1').decode(bytes).replace(/^\xef\xbb\xbf/, '');
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {

@@ -6,8 +6,7 @@ import type { Entry } from './entries.js';
 
 type Inexact = Parameters<Conversion>[1];
 
-function shareOf(ratio: number, name: string, inexact: Inexact): string {
-  if (ratio > 1) throw new Unusable(`${name} must be a ratio from 0 to 1, not ${ratio}, so Sentinel ignores the rule`);
+function shareOf(ratio: number, inexact: Inexact): string {
   const share = `${tidyNumber(ratio * 100) || 0.001}%`;
   if (ratio < 1) inexact(`Sentinel opens above ${tidyNumber(ratio * 100)}%; Spillway opens at ${share}`);
   return share;
@@ -15,7 +14,6 @@ function shareOf(ratio: number, name: string, inexact: Inexact): string {
 
 function thresholdOf(fields: Properties, inexact: Inexact): Breaker {
   const count = required(fields.number('count'), 'count');
-  if (count < 0) throw new Unusable('count is negative, so Sentinel ignores the rule');
   switch (fields.choice('grade', ['slow', 'ratio', 'count'] as const) ?? 'slow') {
     case 'slow':
       if (!fields.find('slowRatioThreshold')) {
@@ -24,12 +22,13 @@ function thresholdOf(fields: Properties, inexact: Inexact): Breaker {
         );
       }
       return {
-        slowCallRate: shareOf(fields.number('slowRatioThreshold') ?? 1, 'slowRatioThreshold', inexact),
+        slowCallRate: shareOf(fields.number('slowRatioThreshold') ?? 1, inexact),
         slowCall: fromMs(Math.max(1, Math.round(count))),
       };
     case 'ratio':
-      if (count === 1) inexact('Sentinel opens above 100%, which is never; Spillway opens when every call fails');
-      return { errorRate: shareOf(count, 'count', inexact) };
+      if (count === 1)
+        throw new Unusable('Sentinel opens above 100%, which is never; errorRate: 100% opens when every call fails');
+      return { errorRate: shareOf(count, inexact) };
     case 'count':
       inexact(
         `Sentinel opens above ${count} errors, so errorCount is ${Math.floor(count) + 1}; it waits for no minCalls`,
@@ -42,8 +41,7 @@ function thresholdOf(fields: Properties, inexact: Inexact): Breaker {
 export const convertDegrade =
   ({ fields }: Entry): Conversion =>
   (rule, inexact) => {
-    const openSeconds = fields.number('timeWindow') ?? 0;
-    if (openSeconds <= 0) throw new Unusable('timeWindow is missing or 0, so Sentinel ignores the rule');
+    const openSeconds = required(fields.number('timeWindow'), 'timeWindow');
     const threshold = thresholdOf(fields, inexact);
     const timing = {
       minCalls: fields.number('minRequestAmount') ?? 5,

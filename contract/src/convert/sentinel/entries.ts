@@ -6,6 +6,8 @@ import { type Layer, Properties } from '../properties.js';
 
 export const SYSTEM_FIELDS = ['highestSystemLoad', 'highestCpuUsage', 'qps', 'avgRt', 'maxThread'];
 
+export type Kind = 'parameter' | 'degrade' | 'gateway' | 'flow';
+
 /** One rule of a Sentinel file. */
 export interface Entry {
   place: Place;

@@ -9,8 +9,10 @@ const TIMING = { minCalls: 5, window: '1s', openFor: '10s' };
 describe('Sentinel flow rules', () => {
   it.each([
     [{ count: 100 }, window('100/s')],
-    [{ count: '100', grade: '1', limitApp: 'Default', strategy: 0 }, window('100/s')],
+    [{ count: '100', grade: '1', limitApp: 'default', strategy: 0 }, window('100/s')],
     [{ count: 0 }, window('0/s')],
+    [{ count: 5, controlBehavior: 7 }, window('5/s')],
+    [{ count: 5, maxQueueingTimeMs: 0, warmUpPeriodSec: 0 }, window('5/s')],
     [
       { count: 8, grade: 0, controlBehavior: 2 },
       { algorithm: 'concurrency', max: 8 },
@@ -21,7 +23,7 @@ describe('Sentinel flow rules', () => {
     ],
     [{ count: 5, clusterMode: false, clusterConfig: { thresholdType: 1 } }, window('5/s')],
     [
-      { count: 5, clusterMode: true, clusterConfig: { thresholdType: 1 } },
+      { count: 5, clusterMode: true, clusterConfig: { flowId: 1, thresholdType: 1 } },
       { ...window('5/s'), scope: 'fleet' },
     ],
     [
@@ -42,7 +44,19 @@ describe('Sentinel flow rules', () => {
       ],
       'two limits',
     ],
-    [{ count: 5, clusterMode: true, clusterConfig: { thresholdType: 0 } }, [window('5/s')], 'each instance'],
+    [{ count: 5, clusterMode: true, clusterConfig: { flowId: 1, thresholdType: 0 } }, [window('5/s')], 'each instance'],
+    [{ count: 5, limitApp: 'Default' }, [window('5/s')], "took it for one caller's name"],
+    [
+      {
+        count: 5,
+        limitApp: 'a',
+        controlBehavior: 2,
+        clusterMode: true,
+        clusterConfig: { flowId: 1, thresholdType: 1 },
+      },
+      [{ ...window('5/s'), scope: 'fleet' }],
+      'limitApp is left out',
+    ],
     [{ count: 2.5 }, [window('2/s')], 'whole calls'],
     [{ count: 5, controlBehaviour: 2 }, [window('5/s')], 'did you mean controlBehavior?'],
   ])('name what differs in %j', (rule, limits, note) => {
@@ -115,6 +129,73 @@ describe('Sentinel degrade rules', () => {
   });
 });
 
+describe('rules that Sentinel ignores', () => {
+  const clustered = (config?: object) => ({ count: 5, clusterMode: true, clusterConfig: config });
+
+  it.each([
+    [{ count: 5, controlBehavior: 2, maxQueueingTimeMs: 0 }, 'maxQueueingTimeMs'],
+    [{ count: 5, controlBehavior: 3, warmUpPeriodSec: 0 }, 'warmUpPeriodSec'],
+    [{ count: 5, grade: 0, controlBehavior: -1 }, 'controlBehavior'],
+    [{ count: 5, strategy: 2 }, 'refResource'],
+    [clustered(), 'flowId'],
+    [clustered({ flowId: 0 }), 'flowId'],
+    [clustered({ flowId: 1, sampleCount: 7 }), 'sampleCount'],
+    [clustered({ flowId: 1, strategy: 1 }), 'strategy'],
+    [{ ...clustered({ flowId: 1, resourceTimeout: 0 }), grade: 0 }, 'resourceTimeout'],
+    [{ count: 5, timeWindow: 5, minRequestAmount: 0 }, 'minRequestAmount'],
+    [{ count: 5, timeWindow: 5, statIntervalMs: 0 }, 'statIntervalMs'],
+    [{ count: 5, timeWindow: 5, slowRatioThreshold: -1 }, 'slowRatioThreshold'],
+    [{ count: 5, durationInSec: 1 }, 'paramIdx'],
+    [{ count: 5, paramIdx: 0, burstCount: -1 }, 'burstCount'],
+    [{ count: 5, paramIdx: 0, maxQueueingTimeMs: -1 }, 'maxQueueingTimeMs'],
+    [{ ...clustered({}), paramIdx: 0 }, 'flowId'],
+    [{ count: 5, burst: -1 }, 'burst'],
+    [{ count: 5, intervalSec: 0 }, 'intervalSec'],
+  ])('are dropped: %j', (rule, field) => {
+    const { rules, notes } = sentinel(rule);
+    expect(rules).toEqual({});
+    expect(notes).toMatch(new RegExp(`dropped r: .*${field}.*, so Sentinel ignores the rule`));
+  });
+
+  it('do not free their caller from the rule for other callers', () => {
+    const { rules } = sentinel({ count: -1, limitApp: 'a' }, { count: 9, limitApp: 'other' });
+    expect(rules.r.limits).toEqual([{ ...window('9/s'), by: 'caller' }]);
+  });
+
+  it('do not include a parameter rule with a bad item', () => {
+    const items = [
+      { object: 'a', count: -1 },
+      { object: 'b' },
+      { object: 'c', count: 1, classType: 'int' },
+      { object: '007', count: 2, classType: 'java.lang.Long' },
+    ];
+    const { rules, notes } = sentinel({ count: 5, paramIdx: 0, paramFlowItemList: items });
+    expect(rules.r.limits).toEqual([{ by: 'param0', rate: '5/s', exceptions: [{ value: '7', rate: '2/s' }] }]);
+    expect(notes.match(/ignores the item/g)).toHaveLength(3);
+  });
+});
+
+describe('whole numbers too long for a double', () => {
+  const LONG = '9007199254740993';
+
+  it.each(['a.json', 'a.yaml'])('are kept where they name something, in %s', (name) => {
+    const { rules } = imported(
+      name,
+      `[{ "resource": ${LONG}, "paramIdx": 0, "count": 5, "durationInSec": 60, "clusterMode": true,
+          "clusterConfig": { "flowId": ${LONG}, "thresholdType": 1 },
+          "paramFlowItemList": [{ "object": ${LONG}, "classType": "long", "count": 1 }] }]`,
+    );
+    const limit = { ...window('5/s'), by: 'param0', scope: 'fleet', exceptions: [{ value: LONG, rate: '1/s' }] };
+    expect(rules).toEqual({ [LONG]: { limits: [limit] } });
+  });
+
+  it('are refused, with their own digits, where they count something', () => {
+    const { rules, notes } = sentinel({ count: 5, paramIdx: LONG });
+    expect(rules).toEqual({});
+    expect(notes).toContain(`"${LONG}", which has too many digits`);
+  });
+});
+
 describe('other Sentinel rules', () => {
   it('turn a parameter rule of a dashboard export into a limit by that parameter', () => {
     const items = [
@@ -147,7 +228,7 @@ describe('other Sentinel rules', () => {
     [{ count: 5, regex: true }, 'regex'],
     [{ count: 'ten' }, 'count must be a number, not "ten"'],
     [{ count: -1 }, 'negative'],
-    [{ count: 5, controlBehavior: 7 }, 'controlBehavior must be a number from 0 to 3'],
+    [{ grade: 1, count: 1, timeWindow: 5 }, 'which is never'],
     [{ grade: 1, count: 50, timeWindow: 5 }, 'ratio from 0 to 1'],
     [{ grade: 2, count: 5 }, 'timeWindow is missing'],
     [{ limitApp: 'a,b', strategy: 0 }, 'authority rule'],

@@ -1,17 +1,17 @@
 import type { Conversion, Draft, Vocabulary } from '../draft.js';
 import { Unusable } from '../properties.js';
 import { convertDegrade } from './breakers.js';
-import { callerOf, type Entry, entryOf, type Found, SYSTEM_FIELDS } from './entries.js';
+import { callerOf, type Entry, entryOf, type Found, type Kind, SYSTEM_FIELDS } from './entries.js';
 import { convertFlow, convertGateway, convertParameter } from './limits.js';
+import { whyIgnored } from './validity.js';
 
 /** The fields that tell each kind from the ones after it. */
-const MARKS = {
+const MARKS: Record<Kind, string[]> = {
   parameter: ['paramIdx', 'paramFlowItemList', 'durationInSec', 'burstCount'],
   degrade: ['timeWindow', 'slowRatioThreshold', 'minRequestAmount', 'statIntervalMs'],
   gateway: ['resourceMode', 'intervalSec', 'interval', 'intervalUnit', 'burst', 'paramItem', 'maxQueueingTimeoutMs'],
   flow: ['count', 'grade', 'controlBehavior', 'warmUpPeriodSec'],
 };
-type Kind = keyof typeof MARKS;
 
 const COMMON = [
   'resource',
@@ -45,11 +45,20 @@ function kindOf({ fields }: Entry): Kind | undefined {
   return kind === 'flow' && fields.find('grade')?.text === '2' ? 'degrade' : kind;
 }
 
+function isLoaded(kind: Kind, entry: Entry): boolean {
+  try {
+    return whyIgnored(kind, entry) === undefined;
+  } catch (error) {
+    if (error instanceof Unusable) return false;
+    throw error;
+  }
+}
+
 function namedCallersOf(entries: readonly Entry[]): Map<string | undefined, Set<string>> {
   const callers = new Map<string | undefined, Set<string>>();
   for (const entry of entries) {
     const caller = callerOf(entry);
-    if (kindOf(entry) !== 'flow' || caller === 'default' || caller === 'other') continue;
+    if (kindOf(entry) !== 'flow' || caller === 'default' || caller === 'other' || !isLoaded('flow', entry)) continue;
     callers.set(resourceOf(entry), (callers.get(resourceOf(entry)) ?? new Set<string>()).add(caller));
   }
   return callers;
@@ -73,6 +82,8 @@ function noteUnnamed(draft: Draft, { fields, place }: Entry): void {
 
 function conversionOf(kind: Kind, entry: Entry, callers: ReadonlySet<string> = new Set()): Conversion {
   return (rule, inexact) => {
+    const fault = whyIgnored(kind, entry);
+    if (fault) throw new Unusable(`${fault}, so Sentinel ignores the rule`);
     if (entry.fields.flag('regex')) throw new Unusable('its resource is a regex, and a rule has one key');
     if (kind === 'flow') return convertFlow(entry, callers)(rule, inexact);
     const caller = callerOf(entry);

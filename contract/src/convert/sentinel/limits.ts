@@ -15,21 +15,32 @@ const CALLER = 'caller';
 const UNNAMED = '. Calls without it share one quota, where Sentinel let them pass';
 
 const countsCalls = (fields: Properties): boolean => fields.choice('grade', [false, true]) ?? true;
-const behaviourOf = (fields: Properties): 'refuse' | 'warm' | 'queue' | 'both' =>
-  fields.choice('controlBehavior', ['refuse', 'warm', 'queue', 'both'] as const) ?? 'refuse';
+const countOf = (fields: Properties): number => required(fields.number('count'), 'count');
 
-function countOf(fields: Properties): number {
-  const count = required(fields.number('count'), 'count');
-  if (count < 0) throw new Unusable('count is negative, so Sentinel ignores the rule');
-  return count;
-}
+const BEHAVIOURS = ['refuse', 'warm', 'queue', 'both'] as const;
 
-/** `clusterConfig` is there even when the rule is not clustered, and then means nothing. */
-function scopeOf({ fields, partsOf }: Entry, inexact: Inexact): Pick<Quota, 'scope'> {
-  if (!fields.flag('clusterMode')) return {};
-  if (partsOf('clusterConfig')[0]?.choice('thresholdType', [false, true])) return { scope: 'fleet' };
+/** Sentinel refuses at once for a behaviour that it does not know. */
+const behaviourOf = (fields: Properties): (typeof BEHAVIOURS)[number] =>
+  BEHAVIOURS[fields.number('controlBehavior') ?? 0] ?? 'refuse';
+
+/** The token server admits `count` calls a second, whatever else the rule says. */
+function clusterQuota({ fields, partsOf }: Entry, inexact: Inexact): RateLimit {
+  const unread = {
+    limitApp: 'default',
+    grade: '1',
+    strategy: '0',
+    controlBehavior: '0',
+    durationInSec: '1',
+    burstCount: '0',
+  };
+  for (const [name, usual] of Object.entries(unread)) {
+    if ((fields.text(name) ?? usual) !== usual)
+      inexact(`${name} is left out: in clusterMode it counts only while the token server cannot be reached`);
+  }
+  const quota = { algorithm: 'sliding-window', rate: rateOf(Math.floor(countOf(fields))) } as const;
+  if (partsOf('clusterConfig')[0]?.number('thresholdType') === 1) return { ...quota, scope: 'fleet' };
   inexact('the cluster shared count × its size; here each instance has count to itself');
-  return {};
+  return quota;
 }
 
 function flowQuotas(fields: Properties, inexact: Inexact): Quota[] {
@@ -84,37 +95,62 @@ export const convertFlow =
   (entry: Entry, namedCallers: ReadonlySet<string>): Conversion =>
   (rule, inexact) => {
     const { fields } = entry;
+    if (fields.flag('clusterMode')) return withLimit(rule, clusterQuota(entry, inexact));
     const relation = fields.choice('strategy', ['', 'by the traffic of', 'only for calls entering through']);
     if (relation) {
       const other = quote(fields.text('refResource') ?? '');
       throw new Unusable(`strategy limits it ${relation} refResource ${other}, and a limit sees only its own key`);
     }
-    const scope = scopeOf(entry, inexact);
-    const quotas = flowQuotas(fields, inexact).map((quota) => ({ ...quota, ...scope }));
+    const quotas = flowQuotas(fields, inexact);
     const caller = callerOf(entry);
+    const typed = fields.text('limitApp') ?? caller;
+    if (typed !== caller)
+      inexact(`limitApp ${quote(typed)} is read as ${caller}; Sentinel took it for one caller's name`);
     if (caller === 'default') return quotas.reduce(withLimit, rule);
-    inexact(`limitApp ${quote(caller)} becomes by: ${CALLER}; pass the caller's name as attributes.${CALLER}`);
+    const advice = `pass the caller's name as attributes.${CALLER}${caller === 'other' ? UNNAMED : ''}`;
+    inexact(`limitApp ${quote(caller)} becomes by: ${CALLER}; ${advice}`);
     if (caller !== 'other') return quotas.reduce((sum, quota) => withCallerLimit(sum, quota, caller), rule);
     return quotas.map((quota) => forOtherCallers(quota, [...namedCallers])).reduce(withLimit, rule);
   };
 
+const WHOLE_NUMBER_TYPES = /^(int|long|short|byte|java\.lang\.(Integer|Long|Short|Byte))$/;
+
+/** The count for each listed value. Sentinel skips an item that it cannot use, and keeps the rule. */
+function countsByValue(items: readonly Properties[], inexact: Inexact): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const item of items) {
+    const [typed, count = -1] = [item.text('object'), item.number('count')];
+    const isWhole = WHOLE_NUMBER_TYPES.test(item.text('classType') ?? '');
+    if (typed === undefined || count < 0 || (isWhole && !/^[+-]?\d{1,19}$/.test(typed))) {
+      inexact(
+        `Sentinel ignores the item ${quote(typed ?? '')}: it needs an object of its classType, and a count from 0`,
+      );
+    } else counts.set(isWhole ? String(BigInt(typed)) : typed, Math.floor(count));
+  }
+  return counts;
+}
+
+function exceptionsOf<Exception>(
+  counts: ReadonlyMap<string, number>,
+  of: (count: number) => Exception,
+): { exceptions?: (Exception & { value: string })[] } {
+  return counts.size > 0 ? { exceptions: [...counts].map(([value, count]) => ({ value, ...of(count) })) } : {};
+}
+
 /** Parameter and gateway rules share one token bucket, whose burst is on top of its count. */
-function bucketQuota(fields: Properties, seconds: number, items: Properties[]): Quota {
-  const listed = <Exception>(of: (count: number) => Exception): { exceptions?: (Exception & { value: string })[] } => {
-    const byValue = new Map(items.map((item) => [required(item.text('object'), 'object'), countOf(item)]));
-    return byValue.size > 0 ? { exceptions: [...byValue].map(([value, count]) => ({ value, ...of(count) })) } : {};
-  };
+function bucketQuota(fields: Properties, seconds: number, counts = new Map<string, number>()): Quota {
   const count = Math.floor(countOf(fields));
-  if (!countsCalls(fields)) return { algorithm: 'concurrency', max: count, ...listed((max) => ({ max })) };
+  if (!countsCalls(fields))
+    return { algorithm: 'concurrency', max: count, ...exceptionsOf(counts, (max) => ({ max })) };
   const paced = (each: number): { rate: string } => ({ rate: rateOf(each, seconds * 1000) });
   if (behaviourOf(fields) === 'queue') {
     const waitMs = fields.number('maxQueueingTimeMs', 'maxQueueingTimeoutMs') ?? (fields.find('paramIdx') ? 0 : 500);
-    return { algorithm: 'leaky-bucket', ...paced(count), maxWait: fromMs(waitMs), ...listed(paced) };
+    return { algorithm: 'leaky-bucket', ...paced(count), maxWait: fromMs(waitMs), ...exceptionsOf(counts, paced) };
   }
   const extra = fields.number('burstCount', 'burst') ?? 0;
   const bursting = (each: number): { rate: string; burst?: number } =>
     extra > 0 && each > 0 ? { ...paced(each), burst: each + extra } : paced(each);
-  return { ...bursting(count), ...listed(bursting) };
+  return { ...bursting(count), ...exceptionsOf(counts, bursting) };
 }
 
 export const convertParameter =
@@ -124,8 +160,13 @@ export const convertParameter =
     const index = required(fields.number('paramIdx'), 'paramIdx');
     const by = `param${index}`;
     inexact(`paramIdx ${index} becomes by: ${by}; pass that argument as attributes.${by}, or rename both${UNNAMED}`);
-    const quota = bucketQuota(fields, fields.number('durationInSec') ?? 1, entry.partsOf('paramFlowItemList'));
-    return withLimit(rule, { ...quota, by, ...scopeOf(entry, inexact) });
+    const counts = countsByValue(entry.partsOf('paramFlowItemList'), inexact);
+    // Threads are counted in each instance, even in clusterMode.
+    const quota =
+      fields.flag('clusterMode') && countsCalls(fields)
+        ? { ...clusterQuota(entry, inexact), ...exceptionsOf(counts, (count) => ({ rate: rateOf(count) })) }
+        : bucketQuota(fields, fields.number('durationInSec') ?? 1, counts);
+    return withLimit(rule, { ...quota, by });
   };
 
 export const convertGateway =
@@ -133,7 +174,7 @@ export const convertGateway =
   (rule, inexact) => {
     // The dashboard stores the period as a count and a unit.
     const unit = fields.choice('intervalUnit', [1, 60, 3600, 86_400]) ?? 1;
-    const quota = bucketQuota(fields, fields.number('intervalSec') ?? (fields.number('interval') ?? 1) * unit, []);
+    const quota = bucketQuota(fields, fields.number('intervalSec') ?? (fields.number('interval') ?? 1) * unit);
     const [item] = partsOf('paramItem');
     if (!item) return withLimit(rule, quota);
     if (item.text('pattern'))

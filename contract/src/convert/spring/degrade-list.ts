@@ -4,7 +4,7 @@ import { describeWrongWord, matchWord } from '../../values/fields.js';
 import { quote } from '../../values/suggest.js';
 import type { Draft, Vocabulary } from '../draft.js';
 import { Properties, Unusable } from '../properties.js';
-import { addToGroup, type Group, type Setting } from './settings.js';
+import { addToGroup, type Group, isIndex, nameOf, type Setting, type SpringTool } from './settings.js';
 
 const VOCABULARY: Vocabulary = {
   known: ['key', 'strategy', 'steps', 'stepEvery', 'condition', 'description', 'owner', 'enabled'],
@@ -48,7 +48,7 @@ function pacingOf(fields: Properties, inexact: (message: string) => void): Degra
   return { ...(steps !== undefined && { steps: stepsOf(steps) }), stepEvery: fields.text('stepEvery') };
 }
 
-export function importDegradeList(draft: Draft, settings: readonly Setting[]): void {
+function importDegradeList(draft: Draft, settings: readonly Setting[]): void {
   const entries = new Map<string, Group>();
   for (const setting of settings) {
     const [index = '', ...path] = setting.path;
@@ -56,7 +56,7 @@ export function importDegradeList(draft: Draft, settings: readonly Setting[]): v
   }
   for (const [index, { place, layer }] of entries) {
     const fields = new Properties([layer]);
-    const key = fields.find('key')?.text ?? (/^\d+$/.test(index) ? undefined : index);
+    const key = fields.find('key')?.text ?? (isIndex(index) ? undefined : index);
     draft.review(key, layer, VOCABULARY);
     if (key === undefined) {
       draft.note('dropped', undefined, place, 'an entry with no key');
@@ -79,3 +79,9 @@ export function importDegradeList(draft: Draft, settings: readonly Setting[]): v
     });
   }
 }
+
+export const degradeList: SpringTool = {
+  prefix: ['degrade', 'rules'],
+  targetOf: ([entry = '', field = '']) => (isIndex(entry) ? 'the list' : `${entry}.${nameOf([field])}`),
+  convert: importDegradeList,
+};

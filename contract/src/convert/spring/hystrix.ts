@@ -2,9 +2,9 @@ import type { Limit, Rule } from '../../rule/types.js';
 import { matchWord } from '../../values/fields.js';
 import { quote } from '../../values/suggest.js';
 import { fromMs } from '../../values/units.js';
-import { type Draft, type Vocabulary, withLimit } from '../draft.js';
-import { Properties, tidyNumber, Unusable } from '../properties.js';
-import { addToGroup, type Group, type Setting } from './settings.js';
+import { type Draft, UNBOUNDED_WAIT, type Vocabulary, withLimit } from '../draft.js';
+import { Properties, tidyNumber } from '../properties.js';
+import { addToGroup, type Group, groupOf, type Setting, type SpringTool } from './settings.js';
 
 const DEFAULT = 'default';
 const HOLDERS = ['command', 'threadpool'] as const;
@@ -55,6 +55,27 @@ const FIRST_STEPS = ['execution', 'circuitBreaker', 'metrics', 'fallback', 'requ
 
 type Groups = Record<(typeof HOLDERS)[number], Map<string, Group>>;
 
+const NUMBERS = /(InMilliseconds|Percentage|Threshold|Requests|Size)$/;
+const LARGEST_INT = 2 ** 31 - 1;
+
+/** Hystrix asks for exact names, and takes the inherited value in place of one that it cannot parse. */
+function whyIgnored(holder: keyof Groups, name: string, field: string, { path, text }: Setting): string | undefined {
+  const exact = [holder, name, field].join('.');
+  // Spring finds other spellings only of a name that has no capitals.
+  if (path.join('.') !== exact && /[^a-z\d.-]/.test(exact)) return `Hystrix reads only the spelling hystrix.${exact}`;
+  if (!text || text.includes('${')) return undefined;
+  if (field === FIELDS.pool && name === DEFAULT) return 'Hystrix reads it only for a named command';
+  const isInt = /^[+-]?\d[\d_]*$/.test(text) && Math.abs(Number(text.replaceAll('_', ''))) <= LARGEST_INT;
+  if (NUMBERS.test(field) && !field.startsWith('allow') && !isInt)
+    return `Hystrix reads only a whole number up to ${LARGEST_INT}, not ${quote(text)}`;
+  return undefined;
+}
+
+function fieldsOf(holder: keyof Groups): string[] {
+  const { known, dropped = {} } = holder === 'command' ? COMMAND : POOL;
+  return [...known, ...Object.keys(dropped)];
+}
+
 function gather(draft: Draft, settings: readonly Setting[]): Groups {
   const groups: Groups = { command: new Map(), threadpool: new Map() };
   for (const setting of settings) {
@@ -63,8 +84,13 @@ function gather(draft: Draft, settings: readonly Setting[]): Groups {
     if (holder && rest.length > 0) {
       // A command's name may hold dots, so it runs up to the first step that starts a field.
       const fieldAt = rest[0] === DEFAULT ? 1 : rest.findIndex((step, at) => at > 0 && matchWord(step, FIRST_STEPS));
-      const name = rest.slice(0, Math.max(1, fieldAt));
-      addToGroup(draft, groups[holder], name.join('.'), { ...setting, path: rest.slice(name.length) });
+      const steps = rest.slice(0, Math.max(1, fieldAt));
+      const [name, path] = [steps.join('.'), rest.slice(steps.length)];
+      const field = matchWord(path.join('.'), fieldsOf(holder));
+      const reason = field && whyIgnored(holder, name, field, setting);
+      groupOf(groups[holder], name, setting);
+      if (reason) draft.note('dropped', undefined, setting, `${path.join('.')} has no effect: ${reason}`);
+      else addToGroup(draft, groups[holder], name, { ...setting, path });
     } else if (setting.text && !/^(enabled|dashboard|metrics|stream|config)$/i.test(typedHolder ?? '')) {
       draft.note(
         'dropped',
@@ -80,12 +106,19 @@ function gather(draft: Draft, settings: readonly Setting[]): Groups {
 const inherited = (groups: Map<string, Group>, name: string): Properties =>
   new Properties([name, DEFAULT].flatMap((each) => groups.get(each)?.layer ?? []));
 
-function poolLimit(pool: Properties): Limit {
+/** A queued command waits until its timeout. */
+function poolLimit(pool: Properties, { timeout }: Rule, inexact: (message: string) => void): Limit {
   const core = pool.number('coreSize') ?? 10;
   const mayGrow = pool.flag('allowMaximumSizeToDivergeFromCoreSize');
   const max = mayGrow ? Math.max(core, pool.number('maximumSize') ?? 10) : core;
   const queue = Math.min(pool.number('maxQueueSize') ?? -1, pool.number('queueSizeRejectionThreshold') ?? 5);
-  return { algorithm: 'concurrency', max, ...(queue > 0 && { queue }) };
+  if (queue <= 0) return { algorithm: 'concurrency', max };
+  inexact(
+    timeout
+      ? `a queued call waits up to ${timeout} and then has its whole timeout; in Hystrix the wait was part of it`
+      : `a queued call waits up to ${UNBOUNDED_WAIT}, since the files give it no timeout`,
+  );
+  return { algorithm: 'concurrency', max, queue, maxWait: timeout ?? UNBOUNDED_WAIT };
 }
 
 function guardsOf(fields: Properties): Rule {
@@ -101,7 +134,7 @@ function guardsOf(fields: Properties): Rule {
   };
 }
 
-export function importHystrix(draft: Draft, settings: readonly Setting[]): void {
+function importHystrix(draft: Draft, settings: readonly Setting[]): void {
   const { command: commands, threadpool: pools } = gather(draft, settings);
   const named = [...commands].filter(([name]) => name !== DEFAULT);
   const usedPools = new Set<string>();
@@ -111,15 +144,15 @@ export function importHystrix(draft: Draft, settings: readonly Setting[]): void 
       const rule = { ...earlier, ...guardsOf(fields) };
       if (name === DEFAULT)
         inexact('no command is named, so the defaults became a key: copy it to the keys that your code uses');
-      const typed = fields.text(FIELDS.isolation) ?? 'THREAD';
-      const isolation = matchWord(typed, ['THREAD', 'SEMAPHORE']);
-      if (!isolation) throw new Unusable(`${FIELDS.isolation} must be THREAD or SEMAPHORE, not ${quote(typed)}`);
+      const isolation = fields.text(FIELDS.isolation) ?? 'THREAD';
+      if (isolation !== 'THREAD' && isolation !== 'SEMAPHORE')
+        inexact(`${FIELDS.isolation} is THREAD, as in Hystrix, since ${quote(isolation)} is not exactly SEMAPHORE`);
       if (isolation === 'SEMAPHORE')
         return withLimit(rule, { algorithm: 'concurrency', max: fields.number(FIELDS.permits) ?? 10 });
       // Feign names a command Client#method(), and its pool after the client.
-      const pool = [fields.text(FIELDS.pool), name, name.split('#')[0], DEFAULT].find(
-        (each) => each && pools.has(each),
-      );
+      const override = fields.text(FIELDS.pool);
+      const candidates = override === undefined ? [name, name.replace(/#.*/, '')] : [override];
+      const pool = [...candidates, DEFAULT].find((each) => pools.has(each));
       if (pool === undefined) {
         inexact(
           'its thread pool (10 threads unless the code says otherwise) is not in the file, so it has no concurrency limit',
@@ -128,7 +161,7 @@ export function importHystrix(draft: Draft, settings: readonly Setting[]): void 
       }
       usedPools.add(pool);
       inexact(`the thread pool ${quote(pool)} becomes a concurrency limit that no other key shares`);
-      return withLimit(rule, poolLimit(inherited(pools, pool)));
+      return withLimit(rule, poolLimit(inherited(pools, pool), rule, inexact));
     });
   }
   for (const [name, { place, layer }] of pools) {
@@ -136,7 +169,7 @@ export function importHystrix(draft: Draft, settings: readonly Setting[]): void 
     if (usedPools.has(name) || (name === DEFAULT && usedPools.size > 0)) continue;
     draft.convert(name, place, 'thread pool', (rule, inexact) => {
       inexact('no command of the file uses this thread pool, so it became a key with a concurrency limit');
-      return withLimit(rule, poolLimit(inherited(pools, name)));
+      return withLimit(rule, poolLimit(inherited(pools, name), rule, inexact));
     });
   }
   for (const [name, { layer }] of commands) draft.review(name === DEFAULT ? undefined : name, layer, COMMAND);
@@ -150,3 +183,10 @@ export function importHystrix(draft: Draft, settings: readonly Setting[]): void 
     );
   }
 }
+
+export const hystrix: SpringTool = {
+  prefix: ['hystrix'],
+  goesOn: /^(command|threadpool)\./,
+  targetOf: (path) => path.join('.'),
+  convert: importHystrix,
+};

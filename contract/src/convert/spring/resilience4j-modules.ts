@@ -2,7 +2,7 @@ import type { Breaker, Rule } from '../../rule/types.js';
 import { matchWord } from '../../values/fields.js';
 import { quote } from '../../values/suggest.js';
 import { fromMs } from '../../values/units.js';
-import { type Vocabulary, withLimit } from '../draft.js';
+import { UNBOUNDED_WAIT, type Vocabulary, withLimit } from '../draft.js';
 import { type Properties, rateOf, required, tidyNumber, Unusable } from '../properties.js';
 
 export interface Module extends Vocabulary {
@@ -24,6 +24,43 @@ const each = (names: string[], advice: string): Record<string, string> =>
 const OPEN_FOR = ['waitDurationInOpenState', 'waitDurationInOpenStateMillis', 'waitInterval'];
 
 const IN_CODE = 'say which errors count with isFailure in the call';
+
+const OLD_NAMES = [
+  ...['ringBufferSizeInClosedState', 'ringBufferSizeInHalfOpenState', 'waitDurationInOpenStateMillis', 'waitInterval'],
+  ...['limitRefreshPeriodInMillis', 'timeoutInMillis', 'maxConcurrentCall', 'maxWaitTime', 'maxRetryAttempts'],
+];
+
+export function noteOldNames(fields: Properties, inexact: (message: string) => void): void {
+  for (const name of OLD_NAMES.filter((each) => fields.find(each)))
+    inexact(`${name} is read as in older versions; Resilience4j 2.3 ignores it`);
+}
+
+function thresholdOf(fields: Properties, name: string): number | undefined {
+  const percent = fields.percent(name);
+  if (percent === undefined || percent >= 1) return percent;
+  throw new Unusable(`${name} is ${percent}, and Resilience4j refuses a percentage under 1`, fields.find(name));
+}
+
+/**
+ * Resilience4j builds a backoff where the wait is set, from the fields in `beside`, and inherits it whole.
+ * Gives undefined for a wait that does not grow.
+ */
+function backoffOf(
+  fields: Properties,
+  beside: Properties,
+  names: { wait: string; max: string },
+  inexact: (message: string) => void,
+): { multiplier: number; maxMs?: number } | undefined {
+  const isOn = beside.flag('enableExponentialBackoff') ?? false;
+  if (isOn !== (fields.flag('enableExponentialBackoff') ?? false))
+    inexact(`enableExponentialBackoff has no effect, as in Resilience4j, since no ${names.wait} is beside it`);
+  if (!isOn) return undefined;
+  const multiplier = beside.number('exponentialBackoffMultiplier');
+  if (multiplier !== undefined) return multiplier > 1 ? { multiplier, maxMs: beside.ms(names.max) } : undefined;
+  if (fields.find(names.max))
+    inexact(`${names.max} has no effect, as in Resilience4j, since no exponentialBackoffMultiplier is beside it`);
+  return { multiplier: 1.5 };
+}
 
 function windowOf(fields: Properties): Breaker {
   const type = fields.text('slidingWindowType') ?? 'COUNT_BASED';
@@ -53,11 +90,11 @@ const circuitbreaker: Module = {
     initialState: 'a rule holds no state; force a breaker with spillway breaker',
   },
   convert(fields, rule, inexact) {
-    const slowRate = fields.percent('slowCallRateThreshold');
+    const slowRate = thresholdOf(fields, 'slowCallRateThreshold');
     const slowMs = fields.ms('slowCallDurationThreshold');
     const probes = fields.number('permittedNumberOfCallsInHalfOpenState', 'ringBufferSizeInHalfOpenState') ?? 10;
     const breaker: Breaker = {
-      errorRate: `${tidyNumber(fields.percent('failureRateThreshold') ?? 50)}%`,
+      errorRate: `${tidyNumber(thresholdOf(fields, 'failureRateThreshold') ?? 50)}%`,
       ...windowOf(fields),
       openFor: fromMs(fields.ms(...OPEN_FOR) ?? 60_000),
       probes,
@@ -65,10 +102,11 @@ const circuitbreaker: Module = {
     if ((slowRate ?? slowMs) !== undefined) {
       Object.assign(breaker, { slowCallRate: `${tidyNumber(slowRate ?? 100)}%`, slowCall: fromMs(slowMs ?? 60_000) });
     }
-    if (fields.flag('enableExponentialBackoff')) {
-      breaker.maxOpenFor = fromMs(fields.ms('exponentialMaxWaitDurationInOpenState') ?? 3_600_000);
-      const multiplier = fields.number('exponentialBackoffMultiplier') ?? 1.5;
-      inexact(`the time spent open doubles up to ${breaker.maxOpenFor}; its multiplier was ${multiplier}`);
+    const names = { wait: 'waitDurationInOpenState', max: 'exponentialMaxWaitDurationInOpenState' };
+    const backoff = backoffOf(fields, fields.from(OPEN_FOR, 1), names, inexact);
+    if (backoff) {
+      breaker.maxOpenFor = fromMs(backoff.maxMs ?? 3_600_000);
+      inexact(`the time spent open doubles up to ${breaker.maxOpenFor}; its multiplier was ${backoff.multiplier}`);
     }
     if (probes > 1) inexact(`one failed probe reopens the breaker; Resilience4j judged the rate of all ${probes}`);
     return { ...rule, breaker };
@@ -112,8 +150,10 @@ const threadPoolBulkhead: Module = {
   dropped: { contextPropagators: "AsyncLocalStorage carries the caller's context" },
   convert(fields, rule, inexact) {
     const max = required(fields.number('maxThreadPoolSize'), 'maxThreadPoolSize (whose default is the core count)');
-    inexact('the thread pool becomes a concurrency limit of maxThreadPoolSize, whose queue waits up to maxWait');
-    return withLimit(rule, { algorithm: 'concurrency', max, queue: fields.number('queueCapacity') ?? 100 });
+    const queue = fields.number('queueCapacity') ?? 100;
+    const maxWait = rule.timeout ?? UNBOUNDED_WAIT;
+    inexact(`the thread pool becomes a concurrency limit of maxThreadPoolSize, whose queue waits up to ${maxWait}`);
+    return withLimit(rule, { algorithm: 'concurrency', max, ...(queue > 0 && { queue, maxWait }) });
   },
 };
 
@@ -140,8 +180,9 @@ const retry: Module = {
   convert(fields, rule, inexact) {
     const attempts = fields.number('maxAttempts', 'maxRetryAttempts') ?? 3;
     const waitMs = fields.ms('waitDuration') ?? 500;
-    const grownMs = fields.ms('exponentialMaxWaitDuration') ?? waitMs * 2 ** Math.min(attempts, MOST_ATTEMPTS);
-    const maxBackoff = fromMs(fields.flag('enableExponentialBackoff') ? grownMs : waitMs);
+    const names = { wait: 'waitDuration', max: 'exponentialMaxWaitDuration' };
+    const backoff = backoffOf(fields, fields.from([names.wait]), names, inexact);
+    const maxBackoff = fromMs(backoff ? (backoff.maxMs ?? waitMs * 2 ** Math.min(attempts, MOST_ATTEMPTS)) : waitMs);
     if (attempts > MOST_ATTEMPTS) inexact(`${attempts} attempts become ${MOST_ATTEMPTS}, the most that a rule allows`);
     inexact('retries have jitter, any backoff doubles, and a budget keeps them to 20% of calls');
     return { ...rule, retry: { attempts: Math.min(attempts, MOST_ATTEMPTS), backoff: fromMs(waitMs), maxBackoff } };

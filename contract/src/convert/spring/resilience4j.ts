@@ -1,9 +1,10 @@
 import { matchWord } from '../../values/fields.js';
 import { quote } from '../../values/suggest.js';
 import type { Draft } from '../draft.js';
-import { type Layer, Properties, Unusable } from '../properties.js';
-import { MODULES } from './resilience4j-modules.js';
-import { addToGroup, type Group, type Setting } from './settings.js';
+import { type Layer, Properties } from '../properties.js';
+import { breakerLayers, inheritedLayers } from './resilience4j-inheritance.js';
+import { MODULES, noteOldNames } from './resilience4j-modules.js';
+import { addToGroup, type Group, nameOf, type Setting, type SpringTool } from './settings.js';
 
 type ModuleName = keyof typeof MODULES;
 type Groups = Record<'instances' | 'configs', Map<string, Group>>;
@@ -11,7 +12,6 @@ type Groups = Record<'instances' | 'configs', Map<string, Group>>;
 const MODULE_NAMES = Object.keys(MODULES) as ModuleName[];
 const HOLDERS = ['instances', 'configs', 'backends', 'limiters'] as const;
 const WIRING = /^(metrics|endpoints|tags|enabled|.*aspect-?order)$/i;
-const LONGEST_INHERITANCE = 16;
 
 function gather(draft: Draft, settings: readonly Setting[]): Map<ModuleName, Groups> {
   const modules = new Map<ModuleName, Groups>();
@@ -35,35 +35,26 @@ function gather(draft: Draft, settings: readonly Setting[]): Map<ModuleName, Gro
   return modules;
 }
 
-/** An instance inherits from its baseConfig, else a config of its own name, else the default one. */
-function layersOf(name: string, { layer }: Group, configs: Groups['configs']): Layer[] {
-  const layers = [layer];
-  for (let current = layer; layers.length <= LONGEST_INHERITANCE; layers.push(current)) {
-    const base = new Properties([current]).text('baseConfig');
-    const named =
-      base ?? (current === layer && configs.has(name) && configs.get(name)?.layer !== layer ? name : 'default');
-    const next = configs.get(named)?.layer;
-    // Code may define the default config; its values are then Resilience4j's own for all that the file can tell.
-    if (!next && named !== 'default') throw new Unusable(`baseConfig ${quote(named)} is not in the files given`);
-    if (!next || (next === current && named === 'default')) return layers;
-    current = next;
-  }
-  throw new Unusable('its baseConfig goes round in a circle');
-}
-
-export function importResilience4j(draft: Draft, settings: readonly Setting[]): void {
+function importResilience4j(draft: Draft, settings: readonly Setting[]): void {
   const modules = gather(draft, settings);
   const hasInstances = [...modules.values()].some(({ instances }) => instances.size > 0);
-  for (const [moduleName, { instances, configs }] of modules) {
+  // A thread pool's queue waits as long as the time limiter allows, so that one comes first.
+  const ordered = [...modules].sort(([a], [b]) => Number(b === 'timelimiter') - Number(a === 'timelimiter'));
+  for (const [moduleName, { instances, configs }] of ordered) {
     const module = MODULES[moduleName];
     const used = new Set<Layer>();
     for (const [name, group] of hasInstances ? instances : configs) {
       draft.convert(name, group.place, moduleName, (rule, inexact) => {
-        const layers = layersOf(name, group, configs);
+        const layers =
+          moduleName === 'circuitbreaker'
+            ? breakerLayers(name, group.layer, configs, inexact)
+            : inheritedLayers(name, group.layer, configs);
         for (const layer of layers) used.add(layer);
         if (!hasInstances)
           inexact('the files name no instance, so this config became a key: copy it to the keys that your code uses');
-        return module.convert(new Properties(layers), rule, inexact);
+        const fields = new Properties(layers);
+        noteOldNames(fields, inexact);
+        return module.convert(fields, rule, inexact);
       });
     }
     for (const [name, { layer }] of instances) draft.review(name, layer, module);
@@ -71,7 +62,19 @@ export function importResilience4j(draft: Draft, settings: readonly Setting[]): 
       draft.review(undefined, layer, module);
       if (used.has(layer) || !hasInstances) continue;
       const advice = 'list the instances that your code names, and import again';
-      draft.note('dropped', undefined, place, `${moduleName} config ${quote(name)} has no instance: ${advice}`);
+      draft.note(
+        'dropped',
+        undefined,
+        place,
+        `${moduleName} config ${quote(name)} has no instance that inherits from it: ${advice}`,
+      );
     }
   }
 }
+
+export const resilience4j: SpringTool = {
+  prefix: ['resilience4j'],
+  goesOn: /^\w+\.(instances|configs|backends)\./,
+  targetOf: ([module = '', holder = '', name = '', field = '']) => `${nameOf([module, holder, field])}.${name}`,
+  convert: importResilience4j,
+};

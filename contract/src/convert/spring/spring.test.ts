@@ -39,12 +39,11 @@ describe('Resilience4j', () => {
     ['waitDurationInOpenStateMillis: 1000', { openFor: '1s' }],
     ['waitDurationInOpenState: 10000', { openFor: '10s' }],
     ['slowCallDurationThreshold: 2s', { slowCall: '2s', slowCallRate: '100%' }],
-    ['enableExponentialBackoff: true, exponentialMaxWaitDurationInOpenState: 10m', { maxOpenFor: '10m' }],
   ])('reads a breaker of { %s }', (fields, breaker) => {
     expect(breakerOf(fields).rules).toEqual({ a: { breaker: { ...DEFAULTS, ...breaker } } });
   });
 
-  it('inherits through baseConfig and from the default config', () => {
+  it('gives a breaker its baseConfig or the default config, and not both', () => {
     const { rules, notes } = yaml(`resilience4j.circuitbreaker:
   configs:
     default: { failureRateThreshold: 10, waitDurationInOpenState: 1s }
@@ -58,9 +57,52 @@ describe('Resilience4j', () => {
     d: { baseConfig: loop }`);
     expect(rules).toEqual({
       a: { breaker: { ...DEFAULTS, errorRate: '10%', openFor: '1s' } },
-      b: { breaker: { ...DEFAULTS, errorRate: '10%', openFor: '9s', minCalls: 5 } },
+      b: { breaker: { ...DEFAULTS, openFor: '9s', minCalls: 5 } },
     });
-    expect(notes).toMatch(/config "spare" has no instance[^]*c: .*"missing" is not in the files[^]*d: .*circle/);
+    expect(notes).toMatch(
+      /config "spare" has no instance[^]*2.2 took failureRateThreshold\n[^]*c: .*"missing" is not in the files[^]*d: .*circle/,
+    );
+  });
+
+  it('gives only a breaker the config of its own name, and only the other modules both of its bases', () => {
+    const { rules } = yaml(`resilience4j:
+  circuitbreaker:
+    configs: { default: { failureRateThreshold: 10 }, a: { waitDurationInOpenState: 7s } }
+    instances.a.minimumNumberOfCalls: 3
+  retry:
+    configs: { default: { maxAttempts: 2 }, a: { maxAttempts: 9 }, quick: { waitDuration: 100 } }
+    instances: { a: { waitDuration: 1s }, b: { baseConfig: quick } }`);
+    expect(rules.a.breaker).toEqual({ ...DEFAULTS, openFor: '7s', minCalls: 3 });
+    expect([rules.a.retry, rules.b.retry]).toMatchObject([{ attempts: 2 }, { attempts: 2, backoff: '100ms' }]);
+  });
+
+  const GROWS = 'enableExponentialBackoff: true';
+
+  it.each([
+    ['', GROWS, '500ms'],
+    ['waitDuration: 100', GROWS, '100ms'],
+    [GROWS, 'waitDuration: 100', '800ms'],
+    [`waitDuration: 100, ${GROWS}`, 'enableExponentialBackoff: false', '800ms'],
+    [`${GROWS}, exponentialMaxWaitDuration: 200`, 'waitDuration: 100', '800ms'],
+    [`${GROWS}, exponentialMaxWaitDuration: 200, exponentialBackoffMultiplier: 2`, 'waitDuration: 100', '200ms'],
+  ])('lets a retry of { %s } under { %s } wait up to %s', (config, instance, maxBackoff) => {
+    const { rules } = yaml(`resilience4j.retry: { configs.default: { ${config} }, instances.a: { ${instance} } }`);
+    expect(rules.a.retry.maxBackoff).toBe(maxBackoff);
+  });
+
+  it.each([
+    ['', GROWS, undefined],
+    [GROWS, 'waitDurationInOpenState: 2s', undefined],
+    [`waitDurationInOpenState: 2s, ${GROWS}`, '', '1h'],
+    [
+      '',
+      `waitDurationInOpenState: 2s, ${GROWS}, exponentialBackoffMultiplier: 2, exponentialMaxWaitDurationInOpenState: 10m`,
+      '10m',
+    ],
+  ])('keeps a breaker of { %s } under { %s } open up to %s', (config, instance, maxOpenFor) => {
+    const text = `resilience4j.circuitbreaker: { configs.default: { ${config} }, instances.a: { ${instance} } }`;
+    expect(yaml(text).rules.a.breaker.maxOpenFor).toBe(maxOpenFor);
+    expect(yaml(text).notes.includes('enableExponentialBackoff has no effect')).toBe(maxOpenFor === undefined);
   });
 
   it('joins the modules of one instance into one rule', () => {
@@ -69,6 +111,7 @@ describe('Resilience4j', () => {
   bulkhead.instances.a: { maxConcurrentCalls: 4 }
   thread-pool-bulkhead.instances.b: { maxThreadPoolSize: 4, queueCapacity: 2 }
   timelimiter.instances.a: { timeoutDuration: 2s }
+  timelimiter.instances.b: { timeoutDuration: 9s }
   retry.instances.a: { maxAttempts: 4, waitDuration: 100 }`);
     expect(rules).toEqual({
       a: {
@@ -79,7 +122,7 @@ describe('Resilience4j', () => {
         ],
         retry: { attempts: 4, backoff: '100ms', maxBackoff: '100ms' },
       },
-      b: { limits: [{ algorithm: 'concurrency', max: 4, queue: 2 }] },
+      b: { timeout: '9s', limits: [{ algorithm: 'concurrency', max: 4, queue: 2, maxWait: '9s' }] },
     });
     expect(notes).toContain('timeoutDuration let a call wait 5s');
   });
@@ -125,6 +168,8 @@ describe('Resilience4j', () => {
   it.each([
     ['failureRateTreshold: 10', /"failureRateTreshold" is not a known field.*did you mean failureRateThreshold/],
     ['recordExceptions: [java.io.IOException]', /dropped a: recordExceptions: .*isFailure/],
+    ['failureRateThreshold: 0.5', /dropped a: .*refuses a percentage under 1/],
+    ['ringBufferSizeInClosedState: 5', /inexact a: .*2.3 ignores it/],
     ['failureRateThreshold: 150', /dropped a: .*100% or less/],
     ['waitDurationInOpenState: soon', /dropped a: .*must be a duration, not "soon"/],
     ['slidingWindowSize: 5, sliding-window-size: 6', /is given twice: "6" replaces "5"/],
@@ -142,7 +187,7 @@ describe('Hystrix', () => {
       'hystrix.command.default.circuitBreaker.errorThresholdPercentage=25',
       'hystrix.command.Users#get(String).execution.isolation.thread.timeoutInMilliseconds=2500',
       'hystrix.command.a.b.execution.isolation.strategy=SEMAPHORE',
-      'hystrix.command.off.circuit-breaker.enabled=false',
+      'hystrix.command.off.circuitBreaker.enabled=false',
       'hystrix.threadpool.Users.coreSize=30',
       'hystrix.threadpool.default.maxQueueSize=100',
     );
@@ -151,11 +196,31 @@ describe('Hystrix', () => {
       'Users#get(String)': {
         timeout: '2500ms',
         breaker: inherited,
-        limits: [{ algorithm: 'concurrency', max: 30, queue: 5 }],
+        limits: [{ algorithm: 'concurrency', max: 30, queue: 5, maxWait: '2500ms' }],
       },
       'a.b': { timeout: '1s', breaker: inherited, limits: [{ algorithm: 'concurrency', max: 10 }] },
-      off: { timeout: '1s', limits: [{ algorithm: 'concurrency', max: 10, queue: 5 }] },
+      off: { timeout: '1s', limits: [{ algorithm: 'concurrency', max: 10, queue: 5, maxWait: '1s' }] },
     });
+  });
+
+  it.each([
+    'hystrix.command.a.execution.isolation.thread.timeout-in-milliseconds=5',
+    'hystrix.command.a.execution.isolation.thread.timeoutInMilliseconds=5s',
+    'hystrix.command.a.execution.isolation.thread.timeoutInMilliseconds=9007199254740993',
+    'hystrix.command.a.circuit-breaker.enabled=false',
+    'hystrix.command.a.execution.isolation.strategy=semaphore',
+    'hystrix.command.default.threadPoolKeyOverride=big',
+    'hystrix.threadPool.default.coreSize=1',
+  ])('runs without %s, as Hystrix does, and says so', (line) => {
+    const { rules, notes } = properties(
+      'hystrix.command.default.execution.isolation.thread.timeoutInMilliseconds=3000',
+      'hystrix.command.a.fallback.enabled=true',
+      'hystrix.threadpool.default.coreSize=4',
+      'hystrix.threadpool.big.coreSize=99',
+      line,
+    );
+    expect(rules.a).toEqual({ timeout: '3s', breaker, limits: [{ algorithm: 'concurrency', max: 4 }] });
+    expect(notes).toMatch(/has no effect: Hystrix reads|is not exactly SEMAPHORE/);
   });
 
   it('keeps a file of defaults alone under the key default, and names misspelt and forced fields', () => {

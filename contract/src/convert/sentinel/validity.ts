@@ -1,0 +1,76 @@
+// The checks that Sentinel 1.8 makes as it loads rules. It logs a rule that fails one, and runs without it.
+import type { Properties } from '../properties.js';
+import type { Entry, Kind } from './entries.js';
+
+/** Why the rule fails the check, if it does. */
+type Fault = string | false | undefined;
+
+const negative = (fields: Properties, ...names: string[]): Fault[] =>
+  names.map((name) => (fields.number(name) ?? 0) < 0 && `${name} is negative`);
+
+const notPositive = (fields: Properties, ...names: string[]): Fault[] =>
+  names.map((name) => (fields.number(name) ?? 1) <= 0 && `${name} is not above 0`);
+
+function notRatio(fields: Properties, name: string): Fault {
+  const ratio = fields.number(name) ?? 1;
+  return (ratio < 0 || ratio > 1) && `${name} must be a ratio from 0 to 1, not ${ratio}`;
+}
+
+function clusterFaults({ fields, partsOf }: Entry, more: (config: Properties) => Fault[] = () => []): Fault[] {
+  if (!fields.flag('clusterMode')) return [];
+  const [config] = partsOf('clusterConfig');
+  // As text, since an id may be too long for a number.
+  if (!config || !/^0*[1-9]\d*$/.test(config.text('flowId') ?? ''))
+    return ['clusterMode is on with no clusterConfig.flowId above 0'];
+  const isUneven = (config.number('windowIntervalMs') ?? 1000) % (config.number('sampleCount') ?? 10) !== 0;
+  return [
+    ...notPositive(config, 'sampleCount', 'windowIntervalMs'),
+    isUneven && 'windowIntervalMs is not a multiple of sampleCount',
+    ...more(config),
+  ];
+}
+
+function flowFaults(entry: Entry): Fault[] {
+  const { fields } = entry;
+  const common = negative(fields, 'count', 'grade', 'strategy', 'controlBehavior');
+  if (fields.number('grade') === 0) {
+    const ofThreads = (config: Properties): Fault[] => [
+      ...notPositive(config, 'clientOfflineTime', 'resourceTimeout'),
+      ...negative(config, 'acquireRefuseStrategy', 'resourceTimeoutStrategy'),
+    ];
+    return [...common, ...clusterFaults(entry, ofThreads)];
+  }
+  const [strategy, behaviour] = [fields.number('strategy'), fields.number('controlBehavior')];
+  return [
+    ...common,
+    ...clusterFaults(entry, (config) => [Boolean(config.number('strategy')) && 'clusterConfig.strategy is not 0']),
+    (strategy === 1 || strategy === 2) && !fields.find('refResource') && `strategy ${strategy} has no refResource`,
+    ...(behaviour === 1 || behaviour === 3 ? notPositive(fields, 'warmUpPeriodSec') : []),
+    ...(behaviour === 2 || behaviour === 3 ? notPositive(fields, 'maxQueueingTimeMs') : []),
+  ];
+}
+
+const FAULTS: Record<Kind, (entry: Entry) => Fault[]> = {
+  flow: flowFaults,
+  degrade: ({ fields }) => [
+    ...negative(fields, 'count'),
+    !fields.find('timeWindow') && 'timeWindow is missing',
+    ...notPositive(fields, 'timeWindow', 'minRequestAmount', 'statIntervalMs'),
+    !fields.number('grade') && notRatio(fields, 'slowRatioThreshold'),
+    fields.number('grade') === 1 && notRatio(fields, 'count'),
+  ],
+  parameter: (entry) => [
+    !entry.fields.find('paramIdx') && 'paramIdx is missing',
+    ...negative(entry.fields, 'count', 'grade', 'burstCount', 'controlBehavior', 'maxQueueingTimeMs'),
+    ...notPositive(entry.fields, 'durationInSec'),
+    ...clusterFaults(entry),
+  ],
+  gateway: ({ fields }) => [
+    ...negative(fields, 'count', 'grade', 'resourceMode', 'burst', 'controlBehavior'),
+    ...(fields.number('controlBehavior') === 2 ? negative(fields, 'maxQueueingTimeoutMs') : []),
+    ...notPositive(fields, 'intervalSec', 'interval'),
+  ],
+};
+
+export const whyIgnored = (kind: Kind, entry: Entry): string | undefined =>
+  FAULTS[kind](entry).find((fault): fault is string => Boolean(fault));
