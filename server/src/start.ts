@@ -5,6 +5,7 @@ import type { DynamicModule, INestApplication, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { ENTITIES, FEATURES } from './features.js';
+import { Timekeeper } from './platform/clock/timekeeper.js';
 import { Drain } from './platform/cluster/drain.js';
 import { Config, type Variables } from './platform/config.js';
 import { closeDatabase, openDatabase } from './platform/database/open-database.js';
@@ -79,6 +80,7 @@ export async function startServer({
       connections.add(connection.on('close', () => connections.delete(connection)));
     });
     useMiddleware(app);
+    await app.get(Timekeeper).setClock();
     const url = await listen(app, config.server.SPILLWAY_HOST, config.server.SPILLWAY_PORT);
     app.get(PublicUrl).listeningOn = url;
     return { url, app, close };

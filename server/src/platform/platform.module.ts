@@ -1,6 +1,7 @@
 import { Global, Module, type DynamicModule } from '@nestjs/common';
 import { APP_FILTER, DiscoveryModule } from '@nestjs/core';
 import { DataSource } from 'typeorm';
+import { Timekeeper } from './clock/timekeeper.js';
 import { Bus } from './cluster/bus.js';
 import { Drain } from './cluster/drain.js';
 import { Leadership } from './cluster/leadership.js';
@@ -13,7 +14,7 @@ import { Sockets } from './http/sockets.js';
 import { SystemController } from './http/system.controller.js';
 import { Ticker } from './ticker.js';
 
-const SERVICES = [Ticker, ThisNode, Bus, Leadership, Peers, Drain, Sockets, PublicUrl];
+const SERVICES = [Ticker, Timekeeper, ThisNode, Bus, Leadership, Peers, Drain, Sockets, PublicUrl];
 
 @Global()
 @Module({

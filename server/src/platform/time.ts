@@ -4,6 +4,8 @@ export const toInstant = (ms: number): string => new Date(ms).toISOString();
 
 export const instantAfter = (now: number, duration: Duration): string => toInstant(now + toMs(duration));
 
+export const shifted = (instant: string, ms: number): string => toInstant(Date.parse(instant) + ms);
+
 /** The earliest of some instants, in epoch milliseconds. */
 export function earliest(...instants: (string | null | undefined)[]): number | undefined {
   const given = instants.flatMap((instant) => (instant ? Date.parse(instant) : []));

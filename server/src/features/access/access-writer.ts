@@ -5,6 +5,10 @@ import { unlessRetried, type Retriable } from '../changes/idempotency.js';
 import { Live } from '../live/live.js';
 import { Roster } from './credentials/roster.js';
 
+export async function restamp(manager: EntityManager): Promise<void> {
+  await manager.query('UPDATE access_stamp SET stamp = $1', [randomUUID()]);
+}
+
 /** Changes to people, sessions and tokens take turns, and each leaves a new stamp, by which every node notices it. */
 @Injectable()
 export class AccessWriter {
@@ -16,7 +20,7 @@ export class AccessWriter {
 
   async commit<Result>(topic: 'person' | 'token', work: (manager: EntityManager) => Promise<Result>): Promise<Result> {
     const result = await this.database.transaction(async (manager) => {
-      await manager.query('UPDATE access_stamp SET stamp = $1', [randomUUID()]);
+      await restamp(manager);
       return work(manager);
     });
     await this.roster.announceChange();

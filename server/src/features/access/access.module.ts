@@ -10,6 +10,7 @@ import { OidcProvider } from './oidc/oidc-provider.js';
 import { PeopleController } from './people/people.controller.js';
 import { AccountController } from './sessions/account.controller.js';
 import { GuessLimit } from './sessions/guess-limit.js';
+import { Lifetimes } from './sessions/lifetimes.js';
 import { Sessions } from './sessions/sessions.js';
 import { SignInController } from './sessions/sign-in.controller.js';
 import { TokensController } from './tokens/tokens.controller.js';
@@ -22,6 +23,7 @@ import { TokensController } from './tokens/tokens.controller.js';
     AccessWriter,
     Authenticator,
     GuessLimit,
+    Lifetimes,
     OidcProvider,
     Roster,
     Sessions,

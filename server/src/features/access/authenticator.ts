@@ -4,6 +4,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { PROOF_HEADER } from '@spillway/contract';
 import type { Socket } from 'socket.io';
 import type { Actor } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { unauthorized } from '../../platform/http/problem.js';
 import { Ticker } from '../../platform/ticker.js';
 import { toInstant } from '../../platform/time.js';
@@ -35,7 +36,7 @@ export class Authenticator implements OnModuleInit {
   async byToken(token: string): Promise<Actor> {
     const credential = await this.roster.find(digest(token));
     if (credential?.actor.kind !== 'token') throw unauthorized('The token is not known, or has been revoked');
-    if (credential.expiresAt <= Date.now())
+    if (credential.expiresAt <= serverTime())
       throw unauthorized(`The token expired at ${toInstant(credential.expiresAt)}`);
     return this.admit(credential);
   }
@@ -71,7 +72,7 @@ export class Authenticator implements OnModuleInit {
     const hash = presentedSession(cookies, proof);
     if (hash === undefined) throw unauthorized('Sign in, or send Authorization: Bearer <token>');
     const credential = await this.roster.find(hash);
-    if (credential?.actor.kind !== 'person' || credential.expiresAt <= Date.now()) {
+    if (credential?.actor.kind !== 'person' || credential.expiresAt <= serverTime()) {
       throw unauthorized('The session has ended. Sign in again');
     }
     return this.admit(credential);
@@ -84,7 +85,7 @@ export class Authenticator implements OnModuleInit {
   }
 
   private sweep(): void {
-    const now = Date.now();
+    const now = serverTime();
     for (const [actor, closers] of this.watched) {
       const current = this.roster.get(this.credentialOf(actor).hash);
       if (current && current.expiresAt > now && isDeepStrictEqual(current.actor.grants, actor.grants)) {

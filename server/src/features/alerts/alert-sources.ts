@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { DataSource } from 'typeorm';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
 import { Documents } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
@@ -33,7 +34,7 @@ export class AlertSources implements OnModuleInit {
     });
     this.writer.afterCommit((change) => this.announce(alertsOfChange(change)));
     this.leadership.every('look for alerts', LOOK_EVERY_MS, async () => {
-      this.announce(await raise(this.database.manager, await this.look(Date.now())));
+      this.announce(await raise(this.database.manager, await this.look(serverTime())));
     });
   }
 

@@ -3,6 +3,7 @@ import { Controller } from '@nestjs/common';
 import { alertsApi as api, type Alert, type BodyOf, type Destination } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
 import * as z from 'zod';
+import { serverDate } from '../../platform/clock/server-time.js';
 import { conflict, invalidField, notFound } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { appendAudit, plainAuditRow } from '../changes/audit-row.js';
@@ -87,7 +88,7 @@ export class DestinationsController {
     const message = `This is a test, sent by ${actor.name}`;
     const alert: Alert = {
       id: '0',
-      at: new Date().toISOString(),
+      at: serverDate().toISOString(),
       type: 'automatic-change',
       env: 'test',
       service: null,

@@ -1,6 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { Alert } from '@spillway/contract';
 import { DataSource } from 'typeorm';
+import { serverDate } from '../../platform/clock/server-time.js';
+import { Timekeeper } from '../../platform/clock/timekeeper.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
 import { log } from '../../platform/log.js';
 import { Live } from '../live/live.js';
@@ -33,9 +35,17 @@ export class Dispatcher implements OnModuleInit {
     private readonly database: DataSource,
     private readonly leadership: Leadership,
     private readonly live: Live,
+    private readonly timekeeper: Timekeeper,
   ) {}
 
   onModuleInit(): void {
+    this.timekeeper.onStep(async ({ ms }, manager) => {
+      await manager.query(
+        `WITH retries AS (UPDATE alert_deliveries SET next_attempt_at = next_attempt_at + $1::interval WHERE status = 'pending')
+         UPDATE alert_destinations SET quiet_until = quiet_until + $1::interval`,
+        [`${ms} ms`],
+      );
+    });
     this.leadership.every('send alerts', LOOK_EVERY_MS, async () => {
       await this.group();
       // Not awaited, by this loop or by a shutdown: a receiver that hangs holds up nobody. Its claim runs out instead.
@@ -48,25 +58,25 @@ export class Dispatcher implements OnModuleInit {
   private async group(): Promise<void> {
     await this.database.query(
       `WITH opened AS (
-         INSERT INTO alert_deliveries (destination)
-         SELECT id FROM alert_destinations WHERE quiet_until <= now()
+         INSERT INTO alert_deliveries (destination, at, next_attempt_at)
+         SELECT id, $2, $2 FROM alert_destinations WHERE quiet_until <= $2
            AND id IN (SELECT destination FROM alert_queue WHERE delivery IS NULL)
          ON CONFLICT (destination) WHERE status = 'pending' DO NOTHING RETURNING id, destination
        )
        UPDATE alert_queue SET delivery = opened.id FROM opened
        WHERE alert_queue.destination = opened.destination AND alert IN (
          SELECT alert FROM alert_queue WHERE destination = opened.destination AND delivery IS NULL ORDER BY alert LIMIT $1)`,
-      [MOST_ALERTS_IN_A_MESSAGE],
+      [MOST_ALERTS_IN_A_MESSAGE, serverDate()],
     );
   }
 
   private async claim(): Promise<Claimed[]> {
     const [claimed] = await this.database.query<[Claimed[]]>(
-      `UPDATE alert_deliveries AS delivery SET attempts = attempts + 1, next_attempt_at = now() + $1::interval
+      `UPDATE alert_deliveries AS delivery SET attempts = attempts + 1, next_attempt_at = $2::timestamptz + $1::interval
        FROM alert_destinations AS target
-       WHERE target.id = destination AND status = 'pending' AND next_attempt_at <= now()
+       WHERE target.id = destination AND status = 'pending' AND next_attempt_at <= $2
        RETURNING delivery.id, attempts, kind, url, secret`,
-      [`${SEND_PATIENCE_MS + QUIET_MS} ms`],
+      [`${SEND_PATIENCE_MS + QUIET_MS} ms`, serverDate()],
     );
     return claimed;
   }
@@ -81,11 +91,11 @@ export class Dispatcher implements OnModuleInit {
     const status = error === undefined ? 'delivered' : retryMs === undefined ? 'failed' : 'pending';
     await this.database.query(
       `WITH noted AS (
-         UPDATE alert_deliveries SET status = $2, last_error = coalesce($3, last_error), next_attempt_at = now() + $4::interval
+         UPDATE alert_deliveries SET status = $2, last_error = coalesce($3, last_error), next_attempt_at = $6::timestamptz + $4::interval
          WHERE id = $1 AND status = 'pending' RETURNING destination
        )
-       UPDATE alert_destinations SET quiet_until = now() + $5::interval FROM noted WHERE id = noted.destination`,
-      [id, status, error, retryMs && `${retryMs} ms`, `${QUIET_MS} ms`],
+       UPDATE alert_destinations SET quiet_until = $6::timestamptz + $5::interval FROM noted WHERE id = noted.destination`,
+      [id, status, error, retryMs && `${retryMs} ms`, `${QUIET_MS} ms`, serverDate()],
     );
     this.live.notify({ topic: 'alert', env: null, service: null });
   }

@@ -1,5 +1,6 @@
 import type { Alert } from '@spillway/contract';
 import type { EntityManager } from 'typeorm';
+import { serverDate } from '../../platform/clock/server-time.js';
 
 export interface NewAlert extends Omit<Alert, 'id' | 'at'> {
   /** The services that a person must see to be shown it. None means all who see any part of the environment. */
@@ -16,8 +17,8 @@ export async function raise(
   if (alerts.length === 0) return [];
   return manager.query(
     `WITH raised AS (
-       INSERT INTO alerts (type, env, service, key, message, audience, once)
-       SELECT type, env, service, key, message, audience, md5(once) FROM json_to_recordset($1)
+       INSERT INTO alerts (type, env, service, key, message, audience, once, at)
+       SELECT type, env, service, key, message, audience, md5(once), $2 FROM json_to_recordset($1)
          AS given (type text, env text, service text, key text, message text, audience text[], once text)
        ON CONFLICT (once) DO NOTHING RETURNING id, type, env, service
      ), queued AS (
@@ -27,6 +28,9 @@ export async function raise(
      )
      SELECT env, service FROM raised`,
     // Instances supply some of the text, and PostgreSQL can store neither a NUL nor half a surrogate pair.
-    [JSON.stringify(alerts.map((alert) => ({ ...alert, message: alert.message.replace(/[\p{Cc}\p{Cs}]/gu, ' ') })))],
+    [
+      JSON.stringify(alerts.map((alert) => ({ ...alert, message: alert.message.replace(/[\p{Cc}\p{Cs}]/gu, ' ') }))),
+      serverDate(),
+    ],
   );
 }

@@ -1,6 +1,7 @@
 import { lookup } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { Agent, request } from 'undici';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { whyRefused } from './address-check.js';
 import { answersInBody, outgoing, refusalInBody, type Message, type Target } from './channel-formats.js';
 
@@ -21,7 +22,7 @@ const dispatcher = new Agent({
 });
 
 async function post(target: Target, message: Message, signal: AbortSignal): Promise<string | undefined> {
-  const { url, headers, body } = outgoing(target, message, Date.now());
+  const { url, headers, body } = outgoing(target, message, serverTime());
   const answer = await request(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...headers },

@@ -1,5 +1,5 @@
 import type { Canary, CanaryGroup, CanaryView, Json, Rule } from '@spillway/contract';
-import { toInstant } from '../../platform/time.js';
+import { shifted } from '../../platform/time.js';
 import { defineKind, type Stored } from '../changes/document.js';
 import type { DocumentSet } from '../changes/document-set.js';
 import { liftsState } from '../rules/lifts-state.js';
@@ -18,8 +18,7 @@ export interface Trial<Value = unknown> extends Canary<Value>, Pick<CanaryView, 
 }
 
 function delay<Value>(trial: Trial<Value>, ms: number): Trial<Value> {
-  const later = (instant: string): string => toInstant(Date.parse(instant) + ms);
-  return { ...trial, since: later(trial.since), nextStepAt: trial.nextStepAt && later(trial.nextStepAt) };
+  return { ...trial, since: shifted(trial.since, ms), nextStepAt: trial.nextStepAt && shifted(trial.nextStepAt, ms) };
 }
 
 export const RULE_CANARY = defineKind<Trial<Rule>>({

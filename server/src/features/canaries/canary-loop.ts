@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { automation } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { Leadership, type Fence } from '../../platform/cluster/leadership.js';
 import { Ticker } from '../../platform/ticker.js';
 import { describePlace, type Stored } from '../changes/document.js';
@@ -56,7 +57,7 @@ export class CanaryLoop implements OnModuleInit {
       needsCalls: subject.of === 'rule',
       frozen: documents.get(FREEZE, ENV_PLACE) !== undefined,
     });
-    const wanted = decide(trial, observe(await this.documents.in(env).loadAt(kinds, [stored])), Date.now());
+    const wanted = decide(trial, observe(await this.documents.in(env).loadAt(kinds, [stored])), serverTime());
     if (wanted === undefined) return;
 
     const request = { env, actor: automation('rollout guard'), reason: wanted.reason, fence };

@@ -1,6 +1,7 @@
 import type { AuditEntry } from '@spillway/contract';
 import { Column, Entity, PrimaryColumn, type EntityManager } from 'typeorm';
 import type { Actor } from '../../platform/actor.js';
+import { serverDate } from '../../platform/clock/server-time.js';
 
 @Entity('audit')
 export class AuditRow {
@@ -33,7 +34,7 @@ export function plainAuditRow(
 ): NewAuditRow {
   const blank = { env: null, service: null, key: null, before: null, after: null, details: null, revision: null };
   const kind = entry.action.replace(/\..*/, '');
-  return { at: new Date(), actor: actor.name, actorKind: actor.kind, kind, emergency: false, ...blank, ...entry };
+  return { at: serverDate(), actor: actor.name, actorKind: actor.kind, kind, emergency: false, ...blank, ...entry };
 }
 
 export const toJsonColumn = (value: unknown): string | null => (value == null ? null : JSON.stringify(value));

@@ -40,7 +40,7 @@ export interface Kind<Value = unknown> {
   continues?(value: Value, later: Value): boolean;
   /** For a document that will change another at its place: an approver is shown, and held to, that one. */
   leadsTo?: { kind: Kind; value(own: Value, current: unknown): unknown };
-  /** For a value that holds times: what it would be if it had been planned `ms` later, when it was approved. */
+  /** For a value that holds times: what it would be if it had been planned `ms` later, as on approval. */
   delay?(value: Value, ms: number): Value;
   /** When, in epoch milliseconds, the value next changes by itself. */
   dueAt?(value: Value): number | undefined;
@@ -61,6 +61,10 @@ export function kindNamed(name: string): Kind | undefined {
 
 export function deliveredKinds(): Kind[] {
   return [...kinds.values()].filter(({ delivered }) => delivered);
+}
+
+export function timedKinds(): Kind[] {
+  return [...kinds.values()].filter((kind) => kind.delay !== undefined);
 }
 
 export interface EditNote {

@@ -1,10 +1,11 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import type { DataSource, EntityManager } from 'typeorm';
 import type { Actor } from '../../platform/actor.js';
+import { provenTime, serverDate } from '../../platform/clock/server-time.js';
 import type { Idempotency } from '../../platform/http/idempotency-key.js';
 import { Refusal } from '../../platform/http/problem.js';
 
-const REMEMBERED_FOR = '24 hours';
+const REMEMBERED_MS = 86_400_000;
 const CIPHER = 'aes-256-gcm';
 
 export interface Retriable {
@@ -45,11 +46,12 @@ export async function unlessRetried<Answer>(
     throw new Refusal(422, 'This Idempotency-Key was used for another request. Give each change a key of its own');
   }
   const answer = await work();
-  await manager.query('INSERT INTO idempotency (actor, key, request, receipt, at) VALUES ($1, $2, $3, $4, now())', [
+  await manager.query('INSERT INTO idempotency (actor, key, request, receipt, at) VALUES ($1, $2, $3, $4, $5)', [
     actor.id,
     key,
     request,
     JSON.stringify(encrypt(seal, answer)),
+    serverDate(),
   ]);
   return answer;
 }
@@ -64,5 +66,5 @@ export function transactOnce<Answer>(
 }
 
 export async function forgetOldReceipts(manager: EntityManager): Promise<void> {
-  await manager.query('DELETE FROM idempotency WHERE at < now() - $1::interval', [REMEMBERED_FOR]);
+  await manager.query('DELETE FROM idempotency WHERE at < $1', [new Date(provenTime() - REMEMBERED_MS)]);
 }

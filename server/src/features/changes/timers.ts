@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { automation } from '../../platform/actor.js';
+import { serverDate } from '../../platform/clock/server-time.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
 import { Ticker } from '../../platform/ticker.js';
 import { edit, kindNamed, type Edit, type Place } from './document.js';
@@ -46,7 +47,7 @@ export class Timers implements OnApplicationBootstrap {
   private async runDue(): Promise<void> {
     const waiting = await this.database.query<{ env: string }[]>(
       'SELECT DISTINCT env FROM documents WHERE due_at <= $1',
-      [new Date()],
+      [serverDate()],
     );
     for (const { env } of waiting) {
       await this.writer.commit({ env, actor: automation('timer'), reason: 'Due' }, async (documents, { now }) => ({

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Awaiting, ServiceRevision } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
 import type { Actor } from '../../platform/actor.js';
+import { Timekeeper } from '../../platform/clock/timekeeper.js';
 import type { Fence } from '../../platform/cluster/leadership.js';
 import { Refusal } from '../../platform/http/problem.js';
 import { appendAudit, type NewAuditRow } from './audit-row.js';
@@ -120,7 +121,10 @@ export class Writer {
   private readonly afterHooks: ((change: Change) => void)[] = [];
   private gate!: Gate;
 
-  constructor(private readonly database: DataSource) {}
+  constructor(
+    private readonly database: DataSource,
+    private readonly timekeeper: Timekeeper,
+  ) {}
 
   holdBackAt(gate: Gate): void {
     this.gate = gate;
@@ -155,6 +159,18 @@ export class Writer {
     return answer;
   }
 
+  /** For automation whose edits must land together with something else. Nodes find them by polling. */
+  async commitWithin(
+    manager: EntityManager,
+    env: string,
+    occasion: Occasion,
+    plan: (documents: DocumentReader) => Promise<Edit[]>,
+  ): Promise<void> {
+    await lockEnvironment(manager, env);
+    const documents = new DocumentReader(manager, env);
+    await this.apply(documents, { edits: await plan(documents) }, occasion, false);
+  }
+
   private async transact<Result>(
     manager: EntityManager,
     { env, actor, reason, fence }: ChangeRequest,
@@ -163,7 +179,7 @@ export class Writer {
     const { isProtected } = await lockEnvironment(manager, env);
     await fence?.(manager);
     const documents = new DocumentReader(manager, env);
-    const occasion = { actor, reason, now: Date.now() };
+    const occasion = { actor, reason, now: await this.timekeeper.timeIn(manager) };
     const planned = await plan(documents, occasion);
     return isProtected && needsApproval(actor, planned)
       ? this.holdBack(documents, planned.edits, occasion)

@@ -2,6 +2,7 @@ import { Controller, type OnModuleInit } from '@nestjs/common';
 import { BACKLOG_EVENT, backlogSchema, deferredApi as api, type Backlog } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
 import { canSee, serviceId, type ServiceRef } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { toInstant } from '../../platform/time.js';
@@ -34,7 +35,7 @@ export class DeferredController implements OnModuleInit {
       if (backlog === undefined) return;
       entryOf(this.heard, serviceId(member), () => new LRUCache<string, Heard>(KEPT)).set(backlog.key, {
         ...backlog,
-        at: Date.now(),
+        at: serverTime(),
       });
       this.shared.touch(member);
     });
@@ -58,7 +59,7 @@ export class DeferredController implements OnModuleInit {
       items: inOrder.map(({ at, ...report }) => ({
         ...report,
         reportedAt: toInstant(at),
-        stale: Date.now() - at > STALE_AFTER_MS,
+        stale: serverTime() - at > STALE_AFTER_MS,
       })),
     };
   }

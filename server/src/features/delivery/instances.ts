@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { isSettled, type Delivery, type Instance } from '@spillway/contract';
 import type { ServiceRef } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Catalog, type ServiceHead } from '../environments/catalog.js';
 import { Live } from '../live/live.js';
@@ -66,7 +67,7 @@ export class Instances implements OnModuleInit {
       // Counting a large fleet again and again would slow the very acknowledgements that it waits for.
       if (isOver || !this.channels.find(service)?.awaits(revision)) {
         const { head, records } = await this.read(service);
-        const delivery = deliveryOf(records, head, revision, Date.now());
+        const delivery = deliveryOf(records, head, revision, serverTime());
         if (isOver || isSettled(delivery)) return delivery;
       }
       await sleep(Math.min(LOOK_AGAIN_MS.most, Math.max(LOOK_AGAIN_MS.least, waitedMs / 4)));
@@ -85,7 +86,7 @@ export class Instances implements OnModuleInit {
   }
 
   private toFleet(head: ServiceHead, records: InstanceRecord[]): ServiceFleet {
-    const now = Date.now();
+    const now = serverTime();
     const instances = records.map((record) => toInstance(record, head, now));
     return { head, instances: instances.sort((a, b) => (a.id < b.id ? -1 : 1)) };
   }

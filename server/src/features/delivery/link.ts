@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { helloSchema, isRecord, LINK_EVENTS, standingSchema, type Hello } from '@spillway/contract';
 import type { Socket } from 'socket.io';
 import type { Actor } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { forbidden, parse, unauthorized } from '../../platform/http/problem.js';
 import { admitBy, Sockets } from '../../platform/http/sockets.js';
 import { log } from '../../platform/log.js';
@@ -95,7 +96,7 @@ export class Link implements OnModuleInit {
   }
 
   private welcome(socket: Socket, { actor, hello, channel, stranded }: Pass): void {
-    const member = new Member(socket, channel, hello, stranded, Date.now());
+    const member = new Member(socket, channel, hello, stranded, serverTime());
     const stopWatching = this.authenticator.watch(actor, () => socket.disconnect(true));
     let second = 0;
     let messages = 0;
@@ -107,7 +108,7 @@ export class Link implements OnModuleInit {
     });
     socket.on('disconnect', () => {
       stopWatching();
-      channel.leave(member, Date.now());
+      channel.leave(member, serverTime());
       this.announce(member);
     });
     channel.join(member);
@@ -130,7 +131,7 @@ export class Link implements OnModuleInit {
     const standing = standingSchema.safeParse(payload).data;
     const { record } = member;
     if (standing === undefined || JSON.stringify(standing) === JSON.stringify(record.standing)) return;
-    if (standing.applied && !isSameSnapshot(record.standing.applied, standing.applied)) record.appliedAt = Date.now();
+    if (standing.applied && !isSameSnapshot(record.standing.applied, standing.applied)) record.appliedAt = serverTime();
     record.stranded &&= standing.applied?.epoch === record.standing.applied?.epoch;
     record.standing = standing;
     this.announce(member);

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { suggest, type Environment } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
 import type { ServiceRef } from '../../platform/actor.js';
+import { serverDate } from '../../platform/clock/server-time.js';
 import { notFound } from '../../platform/http/problem.js';
 import { EnvironmentRow } from './environment-row.js';
 
@@ -54,6 +55,10 @@ export class Catalog {
   }
 
   async ensureService({ env, service }: ServiceRef, manager = this.database.manager): Promise<void> {
-    await manager.query('INSERT INTO services (env, name) VALUES ($1, $2) ON CONFLICT DO NOTHING', [env, service]);
+    await manager.query('INSERT INTO services (env, name, changed_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING', [
+      env,
+      service,
+      serverDate(),
+    ]);
   }
 }

@@ -26,12 +26,12 @@ export class Feed {
     );
   }
 
-  /** The frames from `from` on that are newer than the second that `known` gives for their node. */
-  async newerThan(known: ReadonlyMap<string, number>, from: number): Promise<Frame[]> {
+  /** The frames in a range that are newer than the second that `known` gives for their node. */
+  async newerThan(known: ReadonlyMap<string, number>, { from, to }: Range): Promise<Frame[]> {
     const rows = await this.database.query<Row[]>(
       `SELECT ${FRAME_COLUMNS} FROM metric_feed LEFT JOIN unnest($1::text[], $2::float8[]) AS known (node, latest) USING (node)
-       WHERE second >= $3 AND second > coalesce(latest, 0)`,
-      [[...known.keys()], [...known.values()], from],
+       WHERE second >= $3 AND second < $4 AND second > coalesce(latest, 0)`,
+      [[...known.keys()], [...known.values()], from, to],
     );
     return rows.map(decodeFrame);
   }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Figures } from '@spillway/contract';
 import type { ServiceRef } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { ThisNode } from '../../platform/cluster/node.js';
 import { Feed } from './feed.js';
 import { frameAt, WHOLE_SERVICE } from './frame.js';
@@ -9,7 +10,7 @@ import { FleetView, LIVE_SECONDS } from './live-window.js';
 
 /** How long after a frame ends the other nodes are given to store it. */
 const SETTLE_MS = 150;
-/** A node whose clock or writes are further behind than this is missed by the live view. */
+/** A node whose writes are further behind than this is missed by the live view. */
 const MOST_LAG_SECONDS = 10;
 
 /** The whole fleet's recent metrics, on any node. Other nodes' frames are fetched only while someone is looking. */
@@ -27,7 +28,7 @@ export class FleetMetrics {
 
   /** The end of the last frame that is complete. */
   get edge(): number {
-    return frameAt(Date.now() - (this.node.isAlone ? 0 : SETTLE_MS));
+    return frameAt(serverTime() - (this.node.isAlone ? 0 : SETTLE_MS));
   }
 
   /** The end of the last whole second that is. */
@@ -56,10 +57,12 @@ export class FleetMetrics {
     this.intake.closeEndedFrame();
     // A node that is alone reads the feed once, for what it heard before a restart.
     if (!this.node.isAlone || this.caughtUpTo === 0) {
-      const from = Math.max(end - LIVE_SECONDS, this.caughtUpTo - MOST_LAG_SECONDS);
-      for (const [node, second] of this.latestOfNode) if (second < from) this.latestOfNode.delete(node);
+      const from = Math.max(end - LIVE_SECONDS, Math.min(this.caughtUpTo, end) - MOST_LAG_SECONDS);
+      // Frames lie further ahead only if the clock has been set back.
+      const to = end + MOST_LAG_SECONDS;
+      for (const [node, second] of this.latestOfNode) if (second < from || second >= to) this.latestOfNode.delete(node);
       const known = new Map(this.latestOfNode).set(this.node.id, Number.MAX_SAFE_INTEGER);
-      for (const frame of await this.feed.newerThan(known, from)) {
+      for (const frame of await this.feed.newerThan(known, { from, to })) {
         this.intake.window.add(frame);
         this.latestOfNode.set(frame.node, Math.max(frame.second, this.latestOfNode.get(frame.node) ?? 0));
       }

@@ -42,8 +42,8 @@ export class History {
   }
 
   /** With a minute to spare, so that "the last hour" is still whole by the time that it is read. */
-  oldestKept(resolution: Resolution): number {
-    return floorTo(this.fleet.end - this.kept[resolution] - MINUTE, MINUTE);
+  oldestKept(resolution: Resolution, end = this.fleet.end): number {
+    return floorTo(end - this.kept[resolution] - MINUTE, MINUTE);
   }
 
   /** What is not rolled up yet comes from memory. */
@@ -91,12 +91,12 @@ export class History {
     );
   }
 
-  async expire(resolution: Resolution): Promise<void> {
+  async expire(resolution: Resolution, end: number): Promise<void> {
     for (let deleted = DELETE_BATCH; deleted === DELETE_BATCH;) {
       [, deleted] = await this.database.query<[unknown, number]>(
         `DELETE FROM metric_history WHERE ctid = ANY (ARRAY(
            SELECT ctid FROM metric_history WHERE resolution = $1 AND start < $2 LIMIT ${DELETE_BATCH}))`,
-        [resolution, this.oldestKept(resolution)],
+        [resolution, this.oldestKept(resolution, end)],
       );
     }
   }

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LINK_EVENTS, type Snapshot } from '@spillway/contract';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { ThisNode } from '../../platform/cluster/node.js';
 import { Ticker } from '../../platform/ticker.js';
 import type { Channel } from '../delivery/channel.js';
@@ -10,7 +11,7 @@ import { Backlog } from './backlog.js';
 import { entryOf } from './entry-of.js';
 import { Feed } from './feed.js';
 import { frameAt, WHOLE_SERVICE, type Frame } from './frame.js';
-import { LIVE_SECONDS, LiveWindow } from './live-window.js';
+import { LiveWindow } from './live-window.js';
 import { checkReport } from './report-check.js';
 import { ServiceCollector, type KeyRoles } from './service-collector.js';
 import { Totals } from './totals.js';
@@ -60,7 +61,7 @@ export class Intake implements OnModuleInit {
   }
 
   /** Readers and reports call this too, so that neither depends on a timer being on time. */
-  closeEndedFrame(now = Date.now()): void {
+  closeEndedFrame(now = serverTime()): void {
     const second = this.openFrame;
     this.openFrame = frameAt(now);
     if (this.openFrame === second) return;
@@ -77,7 +78,7 @@ export class Intake implements OnModuleInit {
       this.window.add(frame);
       this.totals.add(frame);
     }
-    this.window.forgetBefore(this.openFrame - LIVE_SECONDS);
+    this.window.moveTo(this.openFrame);
     this.frames.add(frames, second);
     this.transitions.add(
       cuts.flatMap(({ frame: { env, service }, transitions }) =>
@@ -94,7 +95,7 @@ export class Intake implements OnModuleInit {
       dropped.badReports++;
       return;
     }
-    const now = Date.now();
+    const now = serverTime();
     this.closeEndedFrame(now);
     const collector = entryOf(this.collectors, member.channel, () => new ServiceCollector());
     dropped.badEntries += checked.badEntries;

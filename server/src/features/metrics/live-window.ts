@@ -72,9 +72,10 @@ export class LiveWindow {
     entryOf(this.frames, serviceId(frame), () => []).push(frame);
   }
 
-  forgetBefore(second: number): void {
+  /** Keeps the `LIVE_SECONDS` before `now`. Frames lie ahead of it if the clock has been set back. */
+  moveTo(now: number): void {
     for (const [id, frames] of this.frames) {
-      const kept = frames.filter((frame) => frame.second >= second);
+      const kept = frames.filter((frame) => frame.second >= now - LIVE_SECONDS && frame.second <= now + 1);
       if (kept.length > 0) this.frames.set(id, kept);
       else this.frames.delete(id);
     }

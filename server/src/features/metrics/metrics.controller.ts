@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { metricsApi as api, type Figures } from '@spillway/contract';
 import { canSee, visibleServices } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { Catalog } from '../environments/catalog.js';
 import { Current } from './current.js';
@@ -75,6 +76,6 @@ export class MetricsController {
   @Serve(api.prometheus)
   prometheus(@Checked() { actor }: Call<typeof api.prometheus>): Answer<typeof api.prometheus> {
     const visible = [...this.intake.totals.services.values()].filter((service) => canSee(actor, service));
-    return prometheusText(visible, Date.now());
+    return prometheusText(visible, serverTime());
   }
 }

@@ -1,7 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { DataSource } from 'typeorm';
+import { provenTime } from '../../platform/clock/server-time.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
-import { ThisNode } from '../../platform/cluster/node.js';
 import { Feed, type ServiceMinute } from './feed.js';
 import { FleetMetrics } from './fleet-metrics.js';
 import { MinuteRows } from './history-rows.js';
@@ -11,7 +10,6 @@ import { Transitions } from './transitions.js';
 
 /** How long after a minute ends its last frames may still arrive. */
 const GRACE_SECONDS = 5;
-const HOUR = 3600;
 /** A large service is done in pieces, so that a kill switch never waits long for the database or for this thread. */
 const SECONDS_A_READ = 5;
 const KEYS_A_WRITE = 50;
@@ -23,12 +21,10 @@ export class RollUp implements OnModuleInit {
   private doneTo = 0;
 
   constructor(
-    private readonly database: DataSource,
     private readonly feed: Feed,
     private readonly fleet: FleetMetrics,
     private readonly history: History,
     private readonly leadership: Leadership,
-    private readonly node: ThisNode,
     private readonly transitions: Transitions,
   ) {}
 
@@ -46,10 +42,10 @@ export class RollUp implements OnModuleInit {
     }
     this.doneTo = to;
     await this.feed.forgetBefore(to - MINUTE);
-    await this.history.expire(1);
-    await this.history.expire(MINUTE);
-    await this.transitions.forgetBefore(this.history.oldestKept(MINUTE));
-    if (this.node.isAlone) await this.vacuum(to);
+    const provenEnd = provenTime() / 1000;
+    await this.history.expire(1, provenEnd);
+    await this.history.expire(MINUTE, provenEnd);
+    await this.transitions.forgetBefore(this.history.oldestKept(MINUTE, provenEnd));
   }
 
   private async store(minute: ServiceMinute): Promise<void> {
@@ -58,11 +54,5 @@ export class RollUp implements OnModuleInit {
       rows.add(await this.feed.framesOf(minute, { from, to: from + SECONDS_A_READ }));
     }
     for (const batch of rows.batches(KEYS_A_WRITE)) await this.history.store(minute, batch);
-  }
-
-  /** The embedded database has no autovacuum, so without this it would never reuse the room of what is deleted. */
-  private async vacuum(second: number): Promise<void> {
-    await this.database.query('VACUUM metric_feed');
-    if (second % HOUR === 0) await this.database.query('VACUUM (ANALYZE) metric_history, breaker_transitions');
   }
 }

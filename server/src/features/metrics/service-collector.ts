@@ -45,7 +45,7 @@ class Places {
   }
 
   expire(now: number): void {
-    for (const [name, at] of this.seenAt) if (now - at > NAME_KEPT_MS) this.seenAt.delete(name);
+    for (const [name, at] of this.seenAt) if (Math.abs(now - at) > NAME_KEPT_MS) this.seenAt.delete(name);
   }
 }
 
@@ -149,7 +149,7 @@ export class ServiceCollector {
     const byKey = new Map<string, Tripped>();
     for (const [key, reported] of this.breakers) {
       for (const [instance, { reportedAt }] of reported)
-        if (now - reportedAt > BREAKER_KEPT_MS) reported.delete(instance);
+        if (Math.abs(now - reportedAt) > BREAKER_KEPT_MS) reported.delete(instance);
       const all = [...reported.values()].map(({ tripped }) => tripped);
       const open = all.filter(({ state }) => state === 'open').length;
       if (all.length === 0) this.breakers.delete(key);

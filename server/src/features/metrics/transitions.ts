@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { metricsApi, QueryOf, ResponseOf, StoredTransition } from '@spillway/contract';
 import { DataSource } from 'typeorm';
 import type { ServiceRef } from '../../platform/actor.js';
+import { serverDate } from '../../platform/clock/server-time.js';
 import type { TransitionGroup } from './service-collector.js';
 import { isoOf } from './ticks.js';
 
@@ -50,8 +51,8 @@ export class Transitions {
   countsSince(since: Date): Promise<(ServiceRef & { count: number; keys: string[] })[]> {
     return this.database.query(
       `SELECT env, service, sum(count)::float8 AS count, array_agg(DISTINCT key) AS keys FROM breaker_transitions
-       WHERE at >= $1 GROUP BY env, service`,
-      [since],
+       WHERE at BETWEEN $1 AND $2 GROUP BY env, service`,
+      [since, serverDate()],
     );
   }
 

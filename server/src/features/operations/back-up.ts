@@ -1,4 +1,5 @@
 import type { DataSource, EntityManager } from 'typeorm';
+import { serverDate } from '../../platform/clock/server-time.js';
 import { appliedMigrations } from '../../platform/database/migrate.js';
 import { FORMAT, writeBackup, type Batch } from './backup-file.js';
 import { quoted, tablesToBackUp, type Table } from './tables.js';
@@ -30,7 +31,7 @@ export function backUp(database: DataSource, file: string): Promise<void> {
     };
     const isEmbedded = 'driver' in database.options;
     const growing = await database.transaction('REPEATABLE READ', async (manager) => {
-      await write({ format: FORMAT, at: new Date().toISOString(), migrations: await appliedMigrations(manager) });
+      await write({ format: FORMAT, at: serverDate().toISOString(), migrations: await appliedMigrations(manager) });
       const tables = await tablesToBackUp(manager);
       const later = tables.filter(({ name }) => isEmbedded && GROWING.includes(name));
       await copy(

@@ -7,6 +7,7 @@ import { Controller, Res } from '@nestjs/common';
 import { operationsApi as api } from '@spillway/contract';
 import type { Response } from 'express';
 import { DataSource } from 'typeorm';
+import { serverDate, serverTime } from '../../platform/clock/server-time.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { appendAudit, plainAuditRow } from '../changes/audit-row.js';
 import { lockEnvironment, raiseRevisions } from '../changes/change-store.js';
@@ -48,9 +49,9 @@ export class OperationsController {
       // From the clock, since the epochs begun after the backup was made are lost with the rest.
       const [[after]] = await manager.query<[[{ epoch: number }]]>(
         'UPDATE install SET epoch = greatest(epoch + 1, $1) RETURNING epoch::float8',
-        [Date.now()],
+        [serverTime()],
       );
-      for (const { name: env } of environments) await raiseRevisions(manager, env, [WHOLE_ENV], new Date());
+      for (const { name: env } of environments) await raiseRevisions(manager, env, [WHOLE_ENV], serverDate());
       const entries = environments.map(({ name: env }) =>
         plainAuditRow(actor, { env, action: 'epoch.begin', reason: body.reason, after }),
       );

@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { positiveDuration, toMs } from '@spillway/contract';
 import { DataSource } from 'typeorm';
+import { provenTime } from '../../platform/clock/server-time.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
 import { Config } from '../../platform/config.js';
 import * as z from 'zod';
@@ -46,7 +47,7 @@ export class Retention implements OnModuleInit {
       if (ageMs === undefined) continue;
       await this.database.query(
         `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${table} WHERE ${datedBy} < $1 LIMIT $2))`,
-        [new Date(Date.now() - ageMs), ROWS_AT_ONCE],
+        [new Date(provenTime() - ageMs), ROWS_AT_ONCE],
       );
     }
   }

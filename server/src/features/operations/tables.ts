@@ -8,7 +8,7 @@ export interface Table {
 }
 
 /** What running nodes rebuild, and sign-ins and one-time links, which a restore must not bring back to life. */
-const NOT_BACKED_UP = ['migrations', 'leader', 'nodes', 'node_views', 'metric_feed', 'sessions', 'links'];
+const NOT_BACKED_UP = ['migrations', 'clock', 'leader', 'nodes', 'node_views', 'metric_feed', 'sessions', 'links'];
 
 export const quoted = (name: string): string => pg.escapeIdentifier(name);
 

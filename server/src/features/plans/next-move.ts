@@ -4,6 +4,9 @@ import type { Stored } from '../changes/document.js';
 import { isInForce, type HeardAlerts } from './plan-kinds.js';
 import { isDue } from './schedule.js';
 
+/** After the clock is set back a little, a start is not repeated. A date further ahead than this was never true. */
+const FURTHEST_AHEAD_MS = 86_400_000;
+
 export interface PlanScene {
   plan: Stored<Plan> | undefined;
   run: PlanRun | undefined;
@@ -23,7 +26,8 @@ export interface Move {
  * that a person began, nor the end of a drill: an exercise must never be left in force.
  */
 export function nextMove({ plan, run, alerts, frozen, stopReason }: PlanScene, now: number): Move | undefined {
-  const settledAt = Math.max(plan?.updatedAt.getTime() ?? 0, earliest(run?.ended?.at) ?? 0);
+  const settled = [plan?.updatedAt.getTime() ?? 0, earliest(run?.ended?.at) ?? 0];
+  const settledAt = Math.max(0, ...settled.filter((at) => at < now + FURTHEST_AHEAD_MS));
   if (!isInForce(run)) {
     const schedule = plan?.value.schedule;
     return schedule && !frozen && isDue(schedule, settledAt, now)

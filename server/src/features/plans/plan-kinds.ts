@@ -1,4 +1,5 @@
 import { comparisonsOf, parseCondition, type Plan, type PlanRun, type PlanStep } from '@spillway/contract';
+import { shifted } from '../../platform/time.js';
 import { defineKind, WHOLE_ENV, type Place } from '../changes/document.js';
 
 export const planPlace = (name: string): Place => ({ service: WHOLE_ENV, key: name });
@@ -37,6 +38,7 @@ export const PLAN_RUN = defineKind<PlanRun>({
   delivered: false,
   // A run that is over is nobody's, or a plan that has changed hands could never be started by its new team.
   concerns: ({ plan, ended }) => (ended ? [] : servicesOf(plan)),
+  delay: (run, ms) => (run.nextAt ? { ...run, since: shifted(run.since, ms), nextAt: shifted(run.nextAt, ms) } : run),
 });
 
 /** Alertmanager's alerts, each named by its fingerprint and its start. */

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { automation } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { Leadership, type Fence } from '../../platform/cluster/leadership.js';
 import type { DocumentSet } from '../changes/document-set.js';
 import { Documents } from '../changes/documents.js';
@@ -49,8 +50,8 @@ export class PlanLoop implements OnModuleInit {
       // One at a time, so that a plan that cannot move holds up no other.
       await this.ticker.once(`move plan ${env}/${name}`, async () => {
         const run = documents.value(PLAN_RUN, planPlace(name));
-        const stopReason = isInForce(run) ? await this.guards.stopReason(env, name, run, Date.now()) : undefined;
-        const move = nextMove(sceneOf(documents, name, stopReason), Date.now());
+        const stopReason = isInForce(run) ? await this.guards.stopReason(env, name, run, serverTime()) : undefined;
+        const move = nextMove(sceneOf(documents, name, stopReason), serverTime());
         if (move) await this.make(env, name, move, stopReason, fence);
       });
     }

@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { BOUNDS, plainName, plansApi as api, type Plan, type PlanView } from '@spillway/contract';
 import * as z from 'zod';
 import { can, demand, type Actor } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { conflict, invalid, notFound, parse, Refusal } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { toInstant } from '../../platform/time.js';
@@ -41,7 +42,7 @@ export class PlansController {
     const documents = await this.documents.in(env).load([PLAN, PLAN_RUN], { services: [] });
     const visible = documents.all(PLAN).filter(({ value }) => sees(actor, env, value));
     const items = visible.map(({ key: name, value: plan, version }): PlanView => {
-      const next = plan.schedule && nextStart(plan.schedule, Date.now());
+      const next = plan.schedule && nextStart(plan.schedule, serverTime());
       const run = documents.value(PLAN_RUN, planPlace(name));
       return {
         name,

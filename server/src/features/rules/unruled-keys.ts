@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { isRecord, keyName, LINK_EVENTS, REPORT_BOUNDS } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
 import { serviceId, type ServiceRef } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Link } from '../delivery/link.js';
 import type { Member } from '../delivery/member.js';
@@ -49,8 +50,8 @@ export class UnruledKeys implements OnModuleInit {
     const id = serviceId(member);
     const keys = this.seen.get(id) ?? new LRUCache({ max: MOST_PER_SERVICE });
     const lastNoted = keys.get(key);
-    if (Date.now() - (lastNoted ?? 0) < NOTE_EVERY_MS || keyName.safeParse(key).data !== key) return;
-    this.seen.set(id, keys.set(key, Date.now()));
+    if (Math.abs(serverTime() - (lastNoted ?? 0)) < NOTE_EVERY_MS || keyName.safeParse(key).data !== key) return;
+    this.seen.set(id, keys.set(key, serverTime()));
     this.shared.touch(member);
     if (lastNoted === undefined) this.live.notify({ topic: 'rule', env: member.env, service: member.service });
   }

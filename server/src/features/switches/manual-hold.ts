@@ -1,8 +1,8 @@
 // An operator's hold on a key, and how it moves through the steps of a gradual degrade or restore. All pure.
 import type { Hold, Rollout } from '@spillway/contract';
-import { hasPassed, toInstant } from '../../platform/time.js';
+import { hasPassed, shifted, toInstant } from '../../platform/time.js';
 import type { Covering } from './covering.js';
-import type { Placed } from './placed.js';
+import { delayExpiry, type Placed } from './placed.js';
 
 export interface ManualHold extends Hold, Covering<ManualHold> {
   rollout?: Rollout;
@@ -60,6 +60,14 @@ export function restoreInSteps(current: ManualHold, pace: Pace, placed: Placed):
   const steps = [...pace.steps.filter((step) => step < current.percent).reverse(), 0];
   const expiry = current.expiresAt === undefined ? {} : { expiresAt: current.expiresAt };
   return begin(current, 'restore', { ...pace, steps }, { ...placed, ...expiry });
+}
+
+export function delayHold(hold: ManualHold, ms: number): ManualHold {
+  const delayed = delayExpiry(hold, ms);
+  if (hold.rollout === undefined) return delayed;
+  const { nextStepAt: next, previous } = hold.rollout;
+  const times = { nextStepAt: next && shifted(next, ms), previous: previous && delayExpiry(previous, ms) };
+  return { ...delayed, rollout: { ...hold.rollout, ...times } };
 }
 
 export type RolloutCommand = 'advance' | 'pause' | 'resume' | 'abort';

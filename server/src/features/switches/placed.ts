@@ -1,5 +1,5 @@
 import type { Duration, Freeze } from '@spillway/contract';
-import { earliest, instantAfter, toInstant } from '../../platform/time.js';
+import { earliest, instantAfter, shifted, toInstant } from '../../platform/time.js';
 import type { Kind, Occasion } from '../changes/document.js';
 import type { Covering } from './covering.js';
 
@@ -17,6 +17,13 @@ export function placeAgain<Value extends Placed>(earlier: Value, occasion: Occas
   return { ...earlier, ...place(occasion, lastedMs ? `${lastedMs}ms` : undefined) };
 }
 
+export function delayExpiry<Value extends Placed & Covering<Value>>(value: Value, ms: number): Value {
+  const { since, expiresAt, covers } = value;
+  if (expiresAt === undefined) return value;
+  const delayed = { ...value, since: shifted(since, ms), expiresAt: shifted(expiresAt, ms) };
+  return covers ? { ...delayed, covers: delayExpiry(covers, ms) } : delayed;
+}
+
 export function expiryOf<Value>(
   name: string,
   { actor, covers }: Placed & Covering<Value>,
@@ -31,6 +38,7 @@ export function placedKind<Value extends Placed>(name: string): Kind<Value> {
     role: 'operator',
     delivered: true,
     revive: placeAgain,
+    delay: delayExpiry,
     dueAt: ({ expiresAt }) => earliest(expiresAt),
     whenDue: (value) => expiryOf<Value>(name, value),
   };

@@ -3,7 +3,7 @@ import type { Freeze, Hold, KeyState, Level, Tightening } from '@spillway/contra
 import { earliest, hasPassed } from '../../platform/time.js';
 import { defineKind, WHOLE_ENV, type Kind, type Place } from '../changes/document.js';
 import type { Covering } from './covering.js';
-import { steer, withoutRollout, type ManualHold } from './manual-hold.js';
+import { delayHold, steer, withoutRollout, type ManualHold } from './manual-hold.js';
 import { expiryOf, placeAgain, placedKind, type Placed } from './placed.js';
 
 export const MANUAL_HOLD = defineKind<ManualHold>({
@@ -11,6 +11,7 @@ export const MANUAL_HOLD = defineKind<ManualHold>({
   // A revert goes back to a share. It does not set an old rollout moving again.
   revive: (earlier, occasion) => placeAgain(withoutRollout(earlier), occasion),
   continues: (hold, later) => hold.since === later.since,
+  delay: delayHold,
   dueAt: ({ expiresAt, rollout }) => earliest(expiresAt, rollout?.nextStepAt),
   whenDue: ({ rollout, ...hold }, now) => {
     if (rollout === undefined || hasPassed(hold.expiresAt, now)) return expiryOf('hold', hold);

@@ -204,3 +204,23 @@ it('moves one step at a time and never recovers within a step of its last move, 
     }),
   );
 });
+
+describe('a clock that is set back', () => {
+  const YEAR = 365 * 86_400;
+
+  it('delays the next step by one wait at most', () => {
+    const world = model();
+    world.second = YEAR;
+    expect(world.run(62, { errorRate: 100 }).moves()).toEqual(['degrade 20']);
+    world.second = 0;
+    expect(world.run(300, { errorRate: 100 }).hold.percent).toBe(100);
+  });
+
+  it('does not keep a trigger degraded', () => {
+    const world = model();
+    world.second = YEAR;
+    world.run(62, { errorRate: 100 }).run(30);
+    world.second = 0;
+    expect(world.run(120).moves()).toEqual(['degrade 20', 'recover 0']);
+  });
+});

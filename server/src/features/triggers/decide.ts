@@ -2,7 +2,16 @@
 import { toMs, TRIGGER_DEFAULTS } from '@spillway/contract';
 import type { Evidence, Reading, TriggerDefinition, TriggerWhy, Verdict } from '@spillway/contract';
 import { remainingMs, watch, type Progress, type Watched } from './streak.js';
-import { backOffMs, movedDown, movedUp, overruled, probationMs, RESTING, stepAbove } from './trigger-state.js';
+import {
+  backOffMs,
+  movedDown,
+  movedUp,
+  notAhead,
+  overruled,
+  probationMs,
+  RESTING,
+  stepAbove,
+} from './trigger-state.js';
 import type { TriggerState } from './trigger-state.js';
 
 export interface Observation {
@@ -136,7 +145,7 @@ function observe(
   observation: Observation,
   now: number,
 ): Situation {
-  const state = reconcile(definition, before, observation, now);
+  const state = reconcile(definition, notAhead(before, now), observation, now);
   const context = { evidence: observation.evidence, judging: definition, now };
   // A breaker's probes are enough to degrade on. Recovery always needs the whole sample.
   const { minCalls, health } = definition;

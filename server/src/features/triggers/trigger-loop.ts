@@ -52,7 +52,7 @@ export class TriggerLoop implements OnModuleInit {
     const triggers = await this.book.of(env, heads);
     const documents = await this.documents.in(env).load(MOVING_KINDS);
     const view = await this.fleet.view();
-    const isAfterGap = view.end - (this.lastRunIn.get(env) ?? 0) > LONGEST_GAP_SECONDS;
+    const isAfterGap = Math.abs(view.end - (this.lastRunIn.get(env) ?? 0)) > LONGEST_GAP_SECONDS;
     // The frame's own time, so that a `for` of whole seconds is not missed by a timer's jitter.
     const tick = { env, documents, view, now: view.end * 1000, actor: ACTOR, isAfterGap };
     const stirring = planTick(triggers, tick);

@@ -1,4 +1,5 @@
-import { longestFor, type TriggerDefinition } from '@spillway/contract';
+import { longestFor, toMs, TRIGGER_DEFAULTS, type TriggerDefinition } from '@spillway/contract';
+import { TOLERANCE_MS } from '../../platform/clock/server-time.js';
 import type { Streak } from './streak.js';
 
 /** The relapse at which a trigger stays degraded and asks for a person. */
@@ -32,6 +33,21 @@ export const RESTING: TriggerState = {
 
 /** After an edit, or a spell in which nobody watched, a condition must be met for its whole `for` again. */
 export const withoutStreaks = (state: TriggerState): TriggerState => ({ ...state, bad: [], good: [] });
+
+/** Instants that were stored before the clock was set back would keep it waiting until they came round again. */
+export function notAhead(state: TriggerState, now: number): TriggerState {
+  const atMost = (at: number, latest = now): number => (at > latest + TOLERANCE_MS ? latest : at);
+  const unlessAhead = (streak: Streak): Streak =>
+    streak && (streak.pausedAt ?? streak.since) > now + TOLERANCE_MS ? null : streak;
+  return {
+    ...state,
+    lastMove: state.lastMove && { ...state.lastMove, at: atMost(state.lastMove.at) },
+    askedAt: state.askedAt && atMost(state.askedAt),
+    quietUntil: atMost(state.quietUntil, now + toMs(TRIGGER_DEFAULTS.quietFor)),
+    bad: state.bad.map(unlessAhead),
+    good: state.good.map(unlessAhead),
+  };
+}
 
 export const overruled = (percent: number, quietUntil: number): TriggerState => ({ ...RESTING, percent, quietUntil });
 

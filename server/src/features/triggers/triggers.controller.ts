@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { triggersApi as api } from '@spillway/contract';
 import { canSee } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { notFound } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { describePlace } from '../changes/document.js';
@@ -32,7 +33,7 @@ export class TriggersController {
     const shown = heads.filter((head) => (query.service ?? head.service) === head.service && canSee(actor, head));
     const triggers = await this.book.of(env, shown);
     const documents = await this.documents.in(env).load(MOVING_KINDS);
-    const scene = { env, documents, view: await this.fleet.view(), now: Date.now() };
+    const scene = { env, documents, view: await this.fleet.view(), now: serverTime() };
     const items = triggers.map((trigger) => statusOf(trigger, scene));
     return { items: query.only === 'active' ? items.filter(isActive) : items };
   }
@@ -42,7 +43,9 @@ export class TriggersController {
     const documents = await this.documents.in(call.env).loadAt(ALL_KINDS, [call]);
     const trigger = triggerAt(documents, call);
     if (!trigger) return { trigger: null };
-    return { trigger: statusOf(trigger, { env: call.env, documents, view: await this.fleet.view(), now: Date.now() }) };
+    return {
+      trigger: statusOf(trigger, { env: call.env, documents, view: await this.fleet.view(), now: serverTime() }),
+    };
   }
 
   @Serve(api.approve)

@@ -46,11 +46,12 @@ export class Leadership implements OnModuleInit, BeforeApplicationShutdown {
       .catch((error: unknown) => log.warn({ err: error }, 'could not hand over the lead'));
   }
 
+  /** A lease that ends too far ahead was taken before that clock stepped back, and is void. */
   private async campaign(): Promise<void> {
     const [[won]] = await this.database.query<[{ term: number }[]]>(
       `UPDATE leader
        SET term = term + CASE WHEN node = $1 THEN 0 ELSE 1 END, node = $1, expires_at = clock_timestamp() + $2::interval
-       WHERE node = $1 OR expires_at < clock_timestamp()
+       WHERE node = $1 OR expires_at NOT BETWEEN clock_timestamp() AND clock_timestamp() + 2 * $2::interval
        RETURNING term`,
       [this.node.id, LEASE],
     );

@@ -84,7 +84,8 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
     const [me] = await this.database.query<{ isNew: boolean; others: string[] }[]>(
       `WITH gone AS (DELETE FROM nodes WHERE id <> $1 AND seen_at < now() - interval '1 hour')
        INSERT INTO nodes (id, seen_at) VALUES ($1, now()) ON CONFLICT (id) DO UPDATE SET seen_at = now()
-       RETURNING xmax = 0 AS "isNew", ARRAY(SELECT id FROM nodes WHERE id <> $1 AND seen_at > now() - $2::interval) AS others`,
+       RETURNING xmax = 0 AS "isNew",
+         ARRAY(SELECT id FROM nodes WHERE id <> $1 AND seen_at BETWEEN now() - $2::interval AND now() + $2::interval) AS others`,
       [this.node.id, GONE_AFTER],
     );
     this.others = me?.others ?? [];

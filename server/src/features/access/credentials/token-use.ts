@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { DataSource } from 'typeorm';
 import type { Actor } from '../../../platform/actor.js';
+import { serverDate } from '../../../platform/clock/server-time.js';
 import { Ticker } from '../../../platform/ticker.js';
 
 const SAVE_EVERY_MS = 1000;
@@ -34,7 +35,7 @@ export class TokenUse implements OnModuleInit {
     // Waiting for a row that another node is marking could deadlock.
     await this.database.query(
       'UPDATE tokens SET last_used_at = $2 WHERE id IN (SELECT id FROM tokens WHERE id = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED)',
-      [ids, new Date()],
+      [ids, serverDate()],
     );
     for (const id of ids) this.unsaved.delete(id);
   }

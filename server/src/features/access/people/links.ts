@@ -2,6 +2,7 @@
 import { LINK_PAGE, type LinkPurpose, type OneTimeLink } from '@spillway/contract';
 import { LessThan, MoreThan, type EntityManager } from 'typeorm';
 import type { Actor } from '../../../platform/actor.js';
+import { provenTime, serverDate, serverTime } from '../../../platform/clock/server-time.js';
 import { conflict, invalidField, notFound } from '../../../platform/http/problem.js';
 import { instantAfter } from '../../../platform/time.js';
 import { auditAccess } from '../access-audit.js';
@@ -26,8 +27,8 @@ export async function makeLink(
   personId: string | null,
 ): Promise<OneTimeLink> {
   const secret = newSecret();
-  const expiresAt = instantAfter(Date.now(), LIFETIMES[purpose]);
-  await manager.delete(LinkRow, personId === null ? { expiresAt: LessThan(new Date()) } : { personId });
+  const expiresAt = instantAfter(serverTime(), LIFETIMES[purpose]);
+  await manager.delete(LinkRow, personId === null ? { expiresAt: LessThan(new Date(provenTime())) } : { personId });
   await manager.insert(LinkRow, { hash: digest(secret), purpose, personId, expiresAt: new Date(expiresAt) });
   return { link: `${origin}${LINK_PAGE}#${secret}`, expiresAt };
 }
@@ -51,7 +52,7 @@ export async function findLink(
   manager: EntityManager,
   secret: string,
 ): Promise<{ purpose: LinkPurpose; person?: PersonRow }> {
-  const link = await manager.findOneBy(LinkRow, { hash: digest(secret), expiresAt: MoreThan(new Date()) });
+  const link = await manager.findOneBy(LinkRow, { hash: digest(secret), expiresAt: MoreThan(serverDate()) });
   if (link === null || (link.purpose === 'set-up' && (await hasAdmin(manager)))) {
     throw notFound('This link has been used, has expired or was not copied whole. Ask for a new one');
   }

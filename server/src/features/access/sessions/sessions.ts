@@ -3,6 +3,7 @@ import { PROOF_HEADER } from '@spillway/contract';
 import type { Response } from 'express';
 import type { EntityManager } from 'typeorm';
 import type { Actor } from '../../../platform/actor.js';
+import { provenTime, serverDate, serverTime } from '../../../platform/clock/server-time.js';
 import { forbidden } from '../../../platform/http/problem.js';
 import { auditAccess } from '../access-audit.js';
 import { AccessSettings } from '../access-settings.js';
@@ -21,7 +22,7 @@ async function dropOldSessions(manager: EntityManager, personId: string): Promis
   await manager.query(
     `DELETE FROM sessions WHERE expires_at < $2
        OR hash IN (SELECT hash FROM sessions WHERE person_id = $1 ORDER BY expires_at DESC OFFSET $3)`,
-    [personId, new Date(), MOST_SESSIONS_PER_PERSON],
+    [personId, new Date(provenTime()), MOST_SESSIONS_PER_PERSON],
   );
 }
 
@@ -44,10 +45,10 @@ export class Sessions {
     const signedIn = await this.writer.commit('person', async (manager) => {
       const person = await identify(manager);
       if (person.disabled) throw forbidden('This account is disabled. Ask an admin to enable it');
-      const expiresAt = new Date(Date.now() + maxAge);
+      const expiresAt = new Date(serverTime() + maxAge);
       await manager.insert(SessionRow, { hash: sessionHash(cookie, proof), personId: person.id, expiresAt });
       await dropOldSessions(manager, person.id);
-      await manager.update(PersonRow, person.id, { lastSignInAt: new Date() });
+      await manager.update(PersonRow, person.id, { lastSignInAt: serverDate() });
       await auditAccess(manager, personActor(person), {
         kind: 'session',
         action: 'sign-in',

@@ -3,6 +3,7 @@ import { Controller } from '@nestjs/common';
 import { API_TOKEN_LIFETIME, ROTATION_OVERLAP, tokensApi as api, type BodyOf, type Token } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
 import { demand, type Actor } from '../../../platform/actor.js';
+import { serverDate, serverTime } from '../../../platform/clock/server-time.js';
 import { conflict, forbidden, invalidField, notFound } from '../../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../../platform/http/serve.js';
 import { hasPassed, instantAfter, toInstant } from '../../../platform/time.js';
@@ -46,7 +47,7 @@ function shownTo(actor: Actor, token: TokenRow): Token {
     createdAt: token.createdAt.toISOString(),
     expiresAt: current.expiresAt,
     lastUsedAt: token.lastUsedAt?.toISOString() ?? null,
-    oldSecretExpiresAt: old.find(({ expiresAt }) => !hasPassed(expiresAt, Date.now()))?.expiresAt ?? null,
+    oldSecretExpiresAt: old.find(({ expiresAt }) => !hasPassed(expiresAt, serverTime()))?.expiresAt ?? null,
     canRotate: canRotate(actor, token),
     canRevoke: canRevoke(actor, token),
   };
@@ -95,8 +96,8 @@ export class TokensController {
     const terms = kind === 'sdk' ? sdkTerms(actor, body) : apiTerms(actor, body);
     const { env, service } = terms;
     await requireEnvironments(this.catalog, [terms, ...terms.grants]);
-    const { token, hint, stored } = mint(kind, terms.lifetime, Date.now(), this.latestExpiry(actor, kind));
-    const made = { id: randomUUID(), createdBy: actor.name, createdAt: new Date(), lastUsedAt: null };
+    const { token, hint, stored } = mint(kind, terms.lifetime, serverTime(), this.latestExpiry(actor, kind));
+    const made = { id: randomUUID(), createdBy: actor.name, createdAt: serverDate(), lastUsedAt: null };
     const row = Object.assign(new TokenRow(), terms, made, { name, kind, hint, secrets: [stored] });
     return this.writer.commitOnce('token', call, async (manager) => {
       await checkRoom(manager, row.ownerId);
@@ -114,7 +115,7 @@ export class TokensController {
     return this.writer.commitOnce('token', call, async (manager) => {
       const before = await findToken(manager, actor, id);
       if (!canRotate(actor, before)) throw forbidden('Only its maker may rotate an API token. You can revoke it');
-      const now = Date.now();
+      const now = serverTime();
       const { token, hint, stored } = mint(before.kind, before.lifetime, now, this.latestExpiry(actor, before.kind));
       const old = phaseOut(before.secrets, instantAfter(now, overlap), now);
       await manager.update(TokenRow, id, { hint, secrets: [stored, ...old] });

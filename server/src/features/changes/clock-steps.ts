@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { automation } from '../../platform/actor.js';
+import { Timekeeper } from '../../platform/clock/timekeeper.js';
+import { edit, timedKinds, type Edit } from './document.js';
+import type { DocumentReader } from './documents.js';
+import { Writer } from './writer.js';
+
+async function delayedEdits(reader: DocumentReader, ms: number): Promise<Edit[]> {
+  const documents = await reader.load(timedKinds());
+  return timedKinds().flatMap((kind) =>
+    documents.all(kind).flatMap((stored) => {
+      const delayed = kind.delay?.(stored.value, ms);
+      return isDeepStrictEqual(delayed, stored.value) ? [] : edit(kind, stored, delayed, { action: 'clock.step' });
+    }),
+  );
+}
+
+/** When the server follows a step of the wall clock, whatever has a timer keeps the time that it had left. */
+@Injectable()
+export class ClockSteps implements OnModuleInit {
+  constructor(
+    private readonly timekeeper: Timekeeper,
+    private readonly writer: Writer,
+  ) {}
+
+  onModuleInit(): void {
+    this.timekeeper.onStep(async ({ ms, now }, manager) => {
+      const reason = `The clock was set ${ms < 0 ? 'back' : 'forward'} by ${Math.round(Math.abs(ms) / 1000)}s`;
+      const occasion = { actor: automation('timer'), reason, now };
+      for (const { name } of await manager.query<{ name: string }[]>('SELECT name FROM environments ORDER BY name')) {
+        await this.writer.commitWithin(manager, name, occasion, (reader) => delayedEdits(reader, ms));
+      }
+    });
+  }
+}
