@@ -41,6 +41,56 @@ describe.skipIf(lacks('prometheus') || lacks('promtool') || lacks(...ALERTMANAGE
     return address;
   }
 
+  async function startAlertmanager(plan): Promise<string> {
+    const route = { receiver: plan, group_wait: '0s', group_interval: '1s' };
+    const config = JSON.parse(
+      JSON.stringify(await configIn('docs/plans.md', 'operator')).replaceAll('shed-load', plan),
+    );
+    const flags = [`--storage.path=${scratchFolder()}`, '--cluster.listen-address='];
+    return serve(findProgram(...ALERTMANAGER), { route, ...config }, flags);
+  }
+
+  /** A plan behind an Alertmanager of its own, to which the test posts alerts as Prometheus would. */
+  async function alertedPlan(name) {
+    await server.putRule(name, 'ads', {});
+    const plan = { steps: [{ degrade: { keys: [{ service: name, key: 'ads' }] } }] };
+    await server.call(plansApi.put, { env, plan: name, body: { plan, expectedVersion: 0, reason: 'test' } });
+    const address = await startAlertmanager(name);
+    return {
+      async post(alerts) {
+        const request = {
+          method: 'POST',
+          headers: { 'content-type': 'application/json' },
+          body: JSON.stringify(alerts),
+        };
+        expect((await fetch(`http://${address}/api/v2/alerts`, request)).status).toBe(200);
+      },
+      ended: async () =>
+        (await server.call(plansApi.list, { env })).items.find((each) => each.name === name).run?.ended,
+    };
+  }
+  const secondsAgo = (seconds) => new Date(Date.now() - seconds * 1000).toISOString();
+
+  it('undoes a plan whose alert two replicas sent with different starts', async () => {
+    const { post, ended } = await alertedPlan('replicas');
+    const [labels, earlier] = [{ alertname: 'Failing' }, secondsAgo(12)];
+    await post([{ labels, startsAt: secondsAgo(10) }]);
+    await expect.poll(ended).toBeNull();
+    await post([{ labels, startsAt: earlier }]);
+    await post([{ labels, startsAt: earlier, endsAt: secondsAgo(0) }]);
+    await expect.poll(ended).toMatchObject({ how: 'finished' });
+  });
+
+  it('runs and undoes a plan for a group of 1,500 alerts and 3 MB', async () => {
+    const { post, ended } = await alertedPlan('storm');
+    const common = { startsAt: secondsAgo(10), annotations: { description: 'x'.repeat(2000) } };
+    const alerts = Array.from({ length: 1500 }, (_, n) => ({ ...common, labels: { alertname: 'Down', pod: `p${n}` } }));
+    await post(alerts);
+    await expect.poll(ended).toBeNull();
+    await post(alerts.map((alert) => ({ ...alert, endsAt: secondsAgo(0) })));
+    await expect.poll(ended).toMatchObject({ how: 'finished' });
+  });
+
   it('scrapes failing calls, and its alert runs a plan until they pass', async () => {
     const [service, odd] = ['checkout', 'GET /a"b\\积分'];
     await server.putRule(service, 'ads', {});
@@ -52,12 +102,7 @@ describe.skipIf(lacks('prometheus') || lacks('promtool') || lacks(...ALERTMANAGE
     const call = () => (isFailing ? Promise.reject(new Error('down')) : 'ok');
     keepCalling(() => void spillway.run(odd, call, { fallback: () => 'later' }));
 
-    const route = { receiver: 'shed-load', group_wait: '0s', group_interval: '1s' };
-    const alertmanager = await serve(
-      findProgram(...ALERTMANAGER),
-      { route, ...(await configIn('docs/plans.md', 'operator')) },
-      [`--storage.path=${scratchFolder()}`, '--cluster.listen-address='],
-    );
+    const alertmanager = await startAlertmanager('shed-load');
     const rules = [{ alert: 'Failing', expr: 'rate(spillway_calls_total{outcome="errors"}[5s]) > 0' }];
     const prometheus = await serve(
       'prometheus',

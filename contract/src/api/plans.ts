@@ -119,16 +119,15 @@ export const plansApi = {
     summary: "Take Alertmanager's webhook: start the plan when an alert fires, and undo it when all have resolved",
     access: 'some-operator',
     body: z.object({
-      alerts: z
-        .array(
-          z.object({
-            status: oneOf(['firing', 'resolved']),
-            fingerprint: line(BOUNDS.nameLength),
-            startsAt: line(BOUNDS.nameLength).optional(),
-            labels: z.object({ alertname: z.string().optional() }).optional(),
-          }),
-        )
-        .max(1000),
+      alerts: z.array(
+        z.object({
+          status: oneOf(['firing', 'resolved']),
+          fingerprint: line(BOUNDS.nameLength),
+          startsAt: line(BOUNDS.nameLength).optional(),
+          endsAt: line(BOUNDS.nameLength).optional(),
+          labels: z.object({ alertname: z.string().optional() }).optional(),
+        }),
+      ),
     }),
     response: z.object({ inForce: z.boolean() }),
   }),

@@ -1,33 +1,48 @@
 import type { BodyOf, plansApi } from '@spillway/contract';
 import type { HeardAlerts } from './plan-kinds.js';
 
-const MOST_REMEMBERED = 1000;
+/** More than Alertmanager can fit in one delivery. */
+const MOST_FIRING = 100_000;
+/** Beside those that the latest delivery resolves. */
+const MOST_RESOLVED = 1000;
 
 type Delivered = BodyOf<typeof plansApi.alertmanager>['alerts'];
+type Alert = Delivered[number];
 
-const idOf = ({ fingerprint, startsAt = '' }: Delivered[number]): string => `${fingerprint} ${startsAt}`;
+const idOf = ({ fingerprint, startsAt = '' }: Alert): string => `${fingerprint} ${startsAt}`;
 const fingerprintOf = (id: string): string => id.slice(0, id.lastIndexOf(' '));
+const startOf = (id: string): string => id.slice(id.lastIndexOf(' ') + 1);
+const beganBefore = (id: string, instant = ''): boolean => Date.parse(startOf(id)) < Date.parse(instant);
 
 /**
  * Takes in one delivery, by each alert's own status. Deliveries repeat, so `fresh` holds only the alerts not heard
- * before: a plan that a person has undone is not started again by the same alert.
+ * before: a plan that a person has undone is not started again by the same alert. The start of one firing can move
+ * back between deliveries, since Alertmanager keeps the earliest that any Prometheus has sent it.
  */
-export function hearAlerts(
-  { firing, resolved }: HeardAlerts,
-  delivered: Delivered,
-): { heard: HeardAlerts; fresh: Delivered } {
-  const nowResolved = delivered.filter(({ status }) => status === 'resolved');
-  const over = new Set([...resolved, ...nowResolved.map(idOf)]);
-  const known = new Set([...firing, ...over]);
-  const fresh = delivered.filter((alert) => alert.status === 'firing' && !known.has(idOf(alert)));
-  // An alert that fires anew takes the place of its earlier self, whose end may never have been delivered.
-  const renewed = new Set(fresh.map(({ fingerprint }) => fingerprint));
-  const stillFiring = firing.filter((id) => !over.has(id) && !renewed.has(fingerprintOf(id)));
+export function hearAlerts(before: HeardAlerts, delivered: Delivered): { heard: HeardAlerts; fresh: Delivered } {
+  const firing = new Map(before.firing.map((id) => [fingerprintOf(id), id]));
+  const ended = new Set<string>();
+  for (const alert of delivered.filter(({ status }) => status === 'resolved')) {
+    ended.add(idOf(alert));
+    const heard = firing.get(alert.fingerprint);
+    if (heard !== undefined && (heard === idOf(alert) || beganBefore(heard, alert.endsAt))) {
+      ended.add(heard);
+      firing.delete(alert.fingerprint);
+    }
+  }
+
+  const over = new Set([...before.resolved, ...ended]);
+  const fresh: Delivered = [];
+  for (const alert of delivered.filter((each) => each.status === 'firing' && !over.has(idOf(each)))) {
+    const heard = firing.get(alert.fingerprint);
+    if (heard !== undefined && (heard === idOf(alert) || beganBefore(idOf(alert), startOf(heard)))) continue;
+    // An alert that fires anew takes the place of its earlier self, whose end may never have been delivered.
+    firing.set(alert.fingerprint, idOf(alert));
+    fresh.push(alert);
+  }
+
+  const earlier = before.resolved.filter((id) => !ended.has(id)).slice(-MOST_RESOLVED);
   // With no start to tell two firings apart, the next one has to be taken as new.
-  const remembered = [...over].filter((id) => !id.endsWith(' '));
-  const heard = {
-    firing: [...new Set([...stillFiring, ...fresh.map(idOf)])].slice(-MOST_REMEMBERED),
-    resolved: remembered.slice(-MOST_REMEMBERED),
-  };
-  return { heard, fresh };
+  const resolved = [...earlier, ...ended].filter((id) => startOf(id) !== '');
+  return { heard: { firing: [...firing.values()].slice(-MOST_FIRING), resolved }, fresh };
 }

@@ -103,3 +103,31 @@ it('takes an alert as fresh once for each time that it fires, in whatever order 
     '0 fresh, 0 firing',
   ]);
 });
+
+describe('an alert whose start moves between deliveries', () => {
+  const at = (second) => new Date(second * 1000).toISOString();
+  const alert = (status, start, end = 0) => ({ status, fingerprint: 'f', startsAt: at(start), endsAt: at(end) });
+  const { heard } = hearAlerts({ firing: [], resolved: [] }, [alert('firing', 10)]);
+
+  it('is the same firing', () => {
+    expect(hearAlerts(heard, [alert('firing', 8)])).toEqual({ heard, fresh: [] });
+  });
+
+  it('is ended by its resolve, and not started again by a late repeat', () => {
+    const after = hearAlerts(heard, [alert('resolved', 8, 20)]).heard;
+    expect(after.firing).toEqual([]);
+    expect(hearAlerts(after, [alert('firing', 10)]).fresh).toEqual([]);
+  });
+
+  it('is not ended by the late resolve of an earlier firing', () => {
+    expect(hearAlerts(heard, [alert('resolved', 2, 5)]).heard.firing).toHaveLength(1);
+  });
+});
+
+it('remembers every alert of a large group, firing or resolved', () => {
+  const group = (status) => Array.from({ length: 3000 }, (_, n) => ({ status, fingerprint: `f${n}`, startsAt: 't' }));
+  const { heard } = hearAlerts({ firing: [], resolved: [] }, group('firing'));
+  expect(hearAlerts(heard, group('firing')).fresh).toEqual([]);
+  expect(hearAlerts(heard, group('resolved').slice(1)).heard.firing).toEqual(['f0 t']);
+  expect(hearAlerts(hearAlerts(heard, group('resolved')).heard, group('firing')).fresh).toEqual([]);
+});

@@ -1,11 +1,11 @@
 import { promisify } from 'node:util';
-import { BOUNDS, ruleFilesApi, type Endpoint } from '@spillway/contract';
+import { BOUNDS, plansApi, ruleFilesApi, type Endpoint } from '@spillway/contract';
 import express, { type Request, type Response, type Router } from 'express';
 
-const LARGE: Endpoint[] = [ruleFilesApi.diff, ruleFilesApi.apply];
+const LARGE: Endpoint[] = [ruleFilesApi.diff, ruleFilesApi.apply, plansApi.alertmanager];
 const parseLarge = promisify<Request, Response>(express.json({ limit: BOUNDS.definitionsBytes }));
 
-/** Parses every JSON body but those of the endpoints that take whole rule files. */
+/** Parses every JSON body but those of the endpoints that take whole rule files or groups of alerts. */
 export function parseSmallBodies(): Router {
   const paths = LARGE.map(({ path }) => path);
   return express
