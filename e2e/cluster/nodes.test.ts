@@ -54,9 +54,29 @@ describe.skipIf(lacksPostgres())('several nodes on one PostgreSQL', () => {
       await expect.poll(async () => (await node.call(instancesApi.code, at)).versions).toHaveLength(3);
     }
     expect(fleet.map((each) => each.isDegraded('points'))).toEqual([true, true, true]);
-    expect(await nodes[0].call(instancesApi.explain, { ...at, body: { instance: 'i2' } })).toMatchObject({
-      instance: 'i2',
-    });
+    // More than one NOTIFY can carry.
+    const body = { instance: 'i2', attributes: { note: '积分'.repeat(20_000) } };
+    expect(await nodes[0].call(instancesApi.explain, { ...at, body })).toMatchObject({ instance: 'i2' });
+  });
+
+  it('share a departure without rewriting the instances that left before it', async () => {
+    const url = await createDatabase();
+    const [near, far] = await startNodes(url, url);
+    const token = await near.sdkToken(service);
+    const visit = async (instance) => (await connectRaw(near.url, { token, instance })).socket.close();
+    const departed = async () =>
+      (await far.call(instancesApi.list, { env, service })).instances.filter(({ connected }) => !connected).length;
+    const rows = async () =>
+      (await sql<any>(url, `SELECT topic || xmin AS row FROM node_views WHERE topic LIKE 'instances%'`)).map(
+        ({ row }) => row,
+      );
+    await Promise.all(Array.from({ length: 40 }, (_, n) => visit(`job-${n}`)));
+    await expect.poll(departed).toBe(40);
+    const before = await rows();
+    await visit('one-more');
+    await expect.poll(departed).toBe(41);
+    expect(before.length).toBeGreaterThan(10);
+    expect((await rows()).filter((row) => !before.includes(row))).toHaveLength(1);
   });
 
   it('converge while every notification is lost, and listen again afterwards', async () => {

@@ -30,7 +30,7 @@ export class Instances implements OnModuleInit {
     private readonly live: Live,
     peers: Peers,
   ) {
-    this.shared = peers.view('instances', (service) => this.own(service));
+    this.shared = peers.list('instances', (service) => this.own(service));
   }
 
   onModuleInit(): void {

@@ -4,6 +4,7 @@ import { DataSource } from 'typeorm';
 import { Config } from '../config.js';
 import { Ticker } from '../ticker.js';
 import { ThisNode } from './node.js';
+import { joiner, toPieces } from './pieces.js';
 
 const CHANNEL = 'spillway';
 const CHECK_EVERY_MS = 2000;
@@ -15,7 +16,7 @@ interface Envelope {
 }
 
 export interface BusTopic<Message> {
-  /** Reaches this node at once and the others soon. PostgreSQL takes 8 kB, so send names, not contents. */
+  /** Reaches this node at once and the others soon. Every node hears it, so send names rather than contents. */
   publish(message: Message): void;
   subscribe(listener: (message: Message) => Promise<void> | void): void;
 }
@@ -40,7 +41,8 @@ export class Bus implements OnModuleInit, BeforeApplicationShutdown {
         if (this.node.isAlone) return;
         const envelope: Envelope = { from: this.node.id, topic, message };
         void this.ticker.once('notify other nodes', async () => {
-          await this.database.query('SELECT pg_notify($1, $2)', [CHANNEL, JSON.stringify(envelope)]);
+          const pieces = toPieces(JSON.stringify(envelope));
+          await this.database.query('SELECT pg_notify($1, piece) FROM unnest($2::text[]) AS piece', [CHANNEL, pieces]);
         });
       },
       subscribe: (listener) => void this.listeners.set(topic, [...(this.listeners.get(topic) ?? []), listener]),
@@ -83,9 +85,12 @@ export class Bus implements OnModuleInit, BeforeApplicationShutdown {
     this.connection = connection;
     // The next check fails and says why.
     connection.on('error', () => undefined);
+    const join = joiner();
     connection.on('notification', ({ payload = '' }) => {
+      const json = join(payload);
+      if (json === undefined) return;
       void this.ticker.once('read a notification', () => {
-        const { from, topic, message } = JSON.parse(payload) as Envelope;
+        const { from, topic, message } = JSON.parse(json) as Envelope;
         if (from !== this.node.id) this.deliver(topic, message);
       });
     });

@@ -5,10 +5,13 @@ import { log } from '../log.js';
 import { Ticker } from '../ticker.js';
 import { Bus, type BusTopic } from './bus.js';
 import { ThisNode } from './node.js';
+import { changedParts, partsOfList, topicsOfList, type Parts } from './parts.js';
 
 const CHECK_IN_EVERY_MS = 1000;
 const SHARE_EVERY_MS = 100;
 const GONE_AFTER = '5 seconds';
+/** No JSON is empty, so a part that is noted as this is always written or deleted. */
+const UNKNOWN = '';
 
 /** Something that each node knows only about its own instances, and that any node must be able to show whole. */
 export interface SharedView<Value> {
@@ -19,8 +22,9 @@ export interface SharedView<Value> {
 }
 
 interface Entry extends ServiceRef {
-  topic: string;
-  read: () => unknown;
+  read: () => Parts;
+  /** What the database holds. */
+  stored: Parts;
 }
 
 /** Knows which other nodes are alive, and swaps views with them through the database. */
@@ -45,23 +49,12 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
   }
 
   view<Value>(topic: string, readOwn: (service: ServiceRef) => Value): SharedView<Value> {
-    return {
-      touch: ({ env, service }) => {
-        if (this.node.isAlone) return;
-        const id = `${topic}/${serviceId({ env, service })}`;
-        const entry = this.entries.get(id) ?? { topic, env, service, read: () => readOwn({ env, service }) };
-        this.entries.set(id, entry);
-        this.unshared.add(entry);
-      },
-      fromPeers: async (env, service) => {
-        if (this.others.length === 0) return [];
-        return this.database.query(
-          `SELECT service, value FROM node_views
-           WHERE topic = $1 AND env = $2 AND ($3::text IS NULL OR service = $3) AND node = ANY ($4)`,
-          [topic, env, service ?? null, this.others],
-        );
-      },
-    };
+    return this.viewOf(topic, [topic], (service) => new Map([[topic, JSON.stringify(readOwn(service))]]));
+  }
+
+  /** For a list that may be long. Each peer's comes back as several shorter ones. */
+  list<Item extends { id: string }>(topic: string, readOwn: (service: ServiceRef) => Item[]): SharedView<Item[]> {
+    return this.viewOf(topic, topicsOfList(topic), (service) => partsOfList(topic, readOwn(service)));
   }
 
   async onModuleInit(): Promise<void> {
@@ -90,28 +83,66 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
     );
     this.others = me?.others ?? [];
     // Its views went with its row, if it was away for long.
-    if (me?.isNew) for (const entry of this.entries.values()) this.unshared.add(entry);
+    if (me?.isNew) this.shareAgain(this.entries.values());
+  }
+
+  private viewOf<Value>(topic: string, topics: string[], readOwn: (service: ServiceRef) => Parts): SharedView<Value> {
+    return {
+      touch: ({ env, service }) => {
+        if (this.node.isAlone) return;
+        const id = `${topic}/${serviceId({ env, service })}`;
+        const entry = this.entries.get(id) ?? {
+          env,
+          service,
+          read: () => readOwn({ env, service }),
+          stored: new Map(),
+        };
+        this.entries.set(id, entry);
+        this.unshared.add(entry);
+      },
+      fromPeers: async (env, service) => {
+        if (this.others.length === 0) return [];
+        return this.database.query(
+          `SELECT service, value FROM node_views
+           WHERE topic = ANY ($1) AND env = $2 AND ($3::text IS NULL OR service = $3) AND node = ANY ($4)`,
+          [topics, env, service ?? null, this.others],
+        );
+      },
+    };
+  }
+
+  /** For when it is not known what the database holds of them. */
+  private shareAgain(entries: Iterable<Entry>): void {
+    for (const entry of entries) {
+      for (const topic of entry.stored.keys()) entry.stored.set(topic, UNKNOWN);
+      this.unshared.add(entry);
+    }
   }
 
   private async share(): Promise<void> {
     if (this.others.length === 0 || this.unshared.size === 0) return;
     const batch = [...this.unshared];
     this.unshared.clear();
+    const rows = batch.flatMap((entry) => {
+      const { stored } = entry;
+      entry.stored = entry.read();
+      return changedParts(stored, entry.stored).map(([topic, json]) => ({ ...entry, topic, json }));
+    });
+    if (rows.length === 0) return;
     try {
       await this.database.query(
-        `INSERT INTO node_views (node, topic, env, service, value)
-         SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::json[])
+        `WITH given (topic, env, service, value) AS (SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::json[])),
+         emptied AS (
+           DELETE FROM node_views
+           WHERE node = $1 AND (topic, env, service) IN (SELECT topic, env, service FROM given WHERE value IS NULL)
+         )
+         INSERT INTO node_views (node, topic, env, service, value) SELECT $1, * FROM given WHERE value IS NOT NULL
          ON CONFLICT (topic, env, service, node) DO UPDATE SET value = excluded.value`,
-        [
-          this.node.id,
-          batch.map(({ topic }) => topic),
-          batch.map(({ env }) => env),
-          batch.map(({ service }) => service),
-          batch.map(({ read }) => JSON.stringify(read())),
-        ],
+        [this.node.id, ...(['topic', 'env', 'service', 'json'] as const).map((name) => rows.map((row) => row[name]))],
       );
     } catch (error) {
-      for (const entry of batch) this.unshared.add(entry);
+      for (const { stored, topic } of rows) stored.set(topic, UNKNOWN);
+      this.shareAgain(batch);
       throw error;
     }
   }
