@@ -2,12 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { log } from './log.js';
 
+const REPEAT_LOG_EVERY_MS = 60_000;
+
 /** Runs all background work, so that none overlaps itself, crashes the server or outlives the database. */
 @Injectable()
 export class Ticker implements OnModuleDestroy {
   private stopped = false;
   private readonly running = new Set<Promise<void>>();
-  private readonly failing = new Set<string>();
+  private readonly failing = new Map<string, { failures: number; loggedAt: number }>();
 
   /** Runs `work` again `pauseMs` after each run ends. */
   every(name: string, pauseMs: number, work: () => Promise<void> | void): void {
@@ -20,7 +22,7 @@ export class Ticker implements OnModuleDestroy {
     })();
   }
 
-  /** Never rejects. A failure is logged once, and not again until the work has succeeded. */
+  /** Never rejects. Work that keeps failing is logged once a minute, with its latest error. */
   async once(name: string, work: () => Promise<void> | void): Promise<void> {
     if (this.stopped) return;
     const run = this.attempt(name, work);
@@ -37,10 +39,19 @@ export class Ticker implements OnModuleDestroy {
   private async attempt(name: string, work: () => Promise<void> | void): Promise<void> {
     try {
       await work();
-      if (this.failing.delete(name)) log.info({ work: name }, 'background work recovered');
+      const { failures } = this.failing.get(name) ?? {};
+      if (this.failing.delete(name)) log.info({ work: name, failures }, 'background work recovered');
     } catch (error) {
-      if (!this.failing.has(name)) log.error({ work: name, err: error }, 'background work failed');
-      this.failing.add(name);
+      this.noteFailure(name, error);
     }
+  }
+
+  private noteFailure(name: string, error: unknown): void {
+    const spell = this.failing.get(name) ?? { failures: 0, loggedAt: -Infinity };
+    this.failing.set(name, spell);
+    spell.failures++;
+    if (performance.now() - spell.loggedAt < REPEAT_LOG_EVERY_MS) return;
+    spell.loggedAt = performance.now();
+    log.error({ work: name, failures: spell.failures, err: error }, 'background work failed');
   }
 }

@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { DataSource } from 'typeorm';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
+import { Ticker } from '../../platform/ticker.js';
 import { Documents } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
 import { Instances } from '../delivery/instances.js';
@@ -24,6 +25,7 @@ export class AlertSources implements OnModuleInit {
     private readonly instances: Instances,
     private readonly leadership: Leadership,
     private readonly live: Live,
+    private readonly ticker: Ticker,
     private readonly transitions: Transitions,
     private readonly writer: Writer,
   ) {}
@@ -34,18 +36,24 @@ export class AlertSources implements OnModuleInit {
     });
     this.writer.afterCommit((change) => this.announce(alertsOfChange(change)));
     this.leadership.every('look for alerts', LOOK_EVERY_MS, async () => {
-      this.announce(await raise(this.database.manager, await this.look(serverTime())));
+      const now = serverTime();
+      await this.lookFor('flapping breakers', async () =>
+        (await this.transitions.countsSince(new Date(now - 60_000))).flatMap((each) => flappingAlerts(each, now)),
+      );
+      for (const { name: env } of await this.catalog.environments()) {
+        await this.lookFor(`alerts in ${env}`, async () => [
+          ...(await this.instances.ofEnvironment(env)).flatMap(lagAlerts),
+          ...reminders(env, await this.documents.in(env).load(REMINDED_KINDS), now),
+        ]);
+      }
     });
   }
 
-  private async look(now: number): Promise<NewAlert[]> {
-    const moves = await this.transitions.countsSince(new Date(now - 60_000));
-    const found = [moves.flatMap((each) => flappingAlerts(each, now))];
-    for (const { name: env } of await this.catalog.environments()) {
-      found.push((await this.instances.ofEnvironment(env)).flatMap(lagAlerts));
-      found.push(reminders(env, await this.documents.in(env).load(REMINDED_KINDS), now));
-    }
-    return found.flat();
+  /** A look that fails holds up no other. */
+  private lookFor(what: string, find: () => Promise<NewAlert[]>): Promise<void> {
+    return this.ticker.once(`look for ${what}`, async () =>
+      this.announce(await raise(this.database.manager, await find())),
+    );
   }
 
   private announce(raised: Pick<NewAlert, 'env' | 'service'>[]): void {

@@ -32,16 +32,18 @@ export class CanaryLoop implements OnModuleInit {
   onModuleInit(): void {
     this.leadership.every('guard rollouts', LOOK_EVERY_MS, async (fence) => {
       for (const { name: env } of await this.catalog.environments()) {
-        const trials = await this.documents.in(env).load(SUBJECTS.map(({ trialKind }) => trialKind));
-        for (const subject of SUBJECTS) {
-          for (const stored of trials.all(subject.trialKind)) {
-            await this.ticker.once(`guard ${env}/${describePlace(stored)}`, () =>
-              this.guard(env, subject, stored, fence),
-            );
-          }
-        }
+        await this.ticker.once(`guard rollouts in ${env}`, () => this.look(env, fence));
       }
     });
+  }
+
+  private async look(env: string, fence: Fence): Promise<void> {
+    const trials = await this.documents.in(env).load(SUBJECTS.map(({ trialKind }) => trialKind));
+    for (const subject of SUBJECTS) {
+      for (const stored of trials.all(subject.trialKind)) {
+        await this.ticker.once(`guard ${env}/${describePlace(stored)}`, () => this.guard(env, subject, stored, fence));
+      }
+    }
   }
 
   private async guard(env: string, subject: Subject, stored: Stored<Trial>, fence: Fence): Promise<void> {

@@ -3,8 +3,9 @@ import { DataSource } from 'typeorm';
 import { automation } from '../../platform/actor.js';
 import { serverDate } from '../../platform/clock/server-time.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
+import { isDatabaseOutage } from '../../platform/database/outage.js';
 import { Ticker } from '../../platform/ticker.js';
-import { edit, kindNamed, type Edit, type Place } from './document.js';
+import { documentId, edit, kindNamed, type Edit, type Place } from './document.js';
 import type { DocumentReader } from './documents.js';
 import { forgetOldReceipts } from './idempotency.js';
 import { Writer } from './writer.js';
@@ -12,10 +13,13 @@ import { Writer } from './writer.js';
 const LOOK_EVERY_MS = 200;
 const TIDY_EVERY_MS = 600_000;
 
-async function dueEdits({ manager, env }: DocumentReader, now: number): Promise<Edit[]> {
-  const due = await manager.query<(Place & { kind: string; value: unknown })[]>(
-    'SELECT service, kind, key, value FROM documents WHERE env = $1 AND due_at <= $2',
-    [env, new Date(now)],
+type Address = Place & { kind: string };
+
+async function dueEdits({ manager, env }: DocumentReader, now: number, only?: Address): Promise<Edit[]> {
+  const due = await manager.query<(Address & { value: unknown })[]>(
+    `SELECT service, kind, key, value FROM documents
+     WHERE env = $1 AND due_at <= $2 AND ($3::text IS NULL OR (service, kind, key) = ($3, $4, $5))`,
+    [env, new Date(now), only?.service, only?.kind, only?.key],
   );
   return due.flatMap((document) => {
     const kind = kindNamed(document.kind);
@@ -45,14 +49,28 @@ export class Timers implements OnApplicationBootstrap {
   }
 
   private async runDue(): Promise<void> {
-    const waiting = await this.database.query<{ env: string }[]>(
-      'SELECT DISTINCT env FROM documents WHERE due_at <= $1',
+    const waiting = await this.database.query<{ env: string; due: Address[] }[]>(
+      `SELECT env, json_agg(json_build_object('service', service, 'kind', kind, 'key', key)) AS due
+       FROM documents WHERE due_at <= $1 GROUP BY env`,
       [serverDate()],
     );
-    for (const { env } of waiting) {
-      await this.writer.commit({ env, actor: automation('timer'), reason: 'Due' }, async (documents, { now }) => ({
-        edits: await dueEdits(documents, now),
-      }));
+    for (const { env, due } of waiting) await this.ticker.once(`run timers in ${env}`, () => this.runIn(env, due));
+  }
+
+  /** As one change. If that fails, one at a time, so that a timer that cannot run holds up no other. */
+  private async runIn(env: string, due: Address[]): Promise<void> {
+    try {
+      await this.commit(env);
+    } catch (error) {
+      if (due.length === 1 || isDatabaseOutage(error)) throw error;
+      for (const one of due)
+        await this.ticker.once(`run timer ${env}/${documentId(one.kind, one)}`, () => this.commit(env, one));
     }
+  }
+
+  private async commit(env: string, only?: Address): Promise<void> {
+    await this.writer.commit({ env, actor: automation('timer'), reason: 'Due' }, async (documents, { now }) => ({
+      edits: await dueEdits(documents, now, only),
+    }));
   }
 }

@@ -40,7 +40,9 @@ export class PlanLoop implements OnModuleInit {
 
   onModuleInit(): void {
     this.leadership.every('move plans', LOOK_EVERY_MS, async (fence) => {
-      for (const { name } of await this.catalog.environments()) await this.look(name, fence);
+      for (const { name } of await this.catalog.environments()) {
+        await this.ticker.once(`move plans in ${name}`, () => this.look(name, fence));
+      }
     });
   }
 

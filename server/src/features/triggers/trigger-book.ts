@@ -21,11 +21,14 @@ export class TriggerBook {
       const documents = await this.documents
         .in(env)
         .load(STATE_KINDS, { services: stale.map(({ service }) => service) });
-      for (const head of stale) this.known.set(serviceId(head), { stamp: stampOf(head), triggers: [] });
+      const read = new Map(stale.map(({ service }): [string, Trigger[]] => [service, []]));
       for (const rule of documents.all(RULE)) {
         const trigger = triggerAt(documents, rule);
-        if (trigger) this.known.get(serviceId({ env, service: rule.service }))?.triggers.push(trigger);
+        if (trigger) read.get(rule.service)?.push(trigger);
       }
+      // Last, so that a read that throws is tried again.
+      for (const head of stale)
+        this.known.set(serviceId(head), { stamp: stampOf(head), triggers: read.get(head.service) ?? [] });
     }
     return heads.flatMap((head) => this.known.get(serviceId(head))?.triggers ?? []);
   }

@@ -1,6 +1,6 @@
 // How triggers lie in an environment's documents.
 import { isDeepStrictEqual } from 'node:util';
-import { triggerDefinition, type Hold, type TriggerDefinition } from '@spillway/contract';
+import { triggerDefinition, type Degrade, type Hold, type TriggerDefinition } from '@spillway/contract';
 import {
   defineKind,
   edit,
@@ -39,8 +39,19 @@ export const MOVING_KINDS = [STANDING, STREAKS, FREEZE];
 /** A key with a `when`, or with a trigger's hold that has outlived its `when`. */
 export interface Trigger extends Place, Pick<Observation, 'othersPercent' | 'pinned'> {
   definition: TriggerDefinition | undefined;
+  /** Why there is no definition although there is a `when`. */
+  unreadable?: string;
   conditions: string;
   hold: Hold | undefined;
+}
+
+/** One rule that cannot be read must not stop the triggers that are read with it. */
+function definitionOf(degrade: Degrade | undefined): Pick<Trigger, 'definition' | 'unreadable'> {
+  try {
+    return { definition: triggerDefinition(degrade) };
+  } catch (error) {
+    return { definition: undefined, unreadable: (error as Error).message };
+  }
 }
 
 export function triggerAt(documents: DocumentSet, { service, key }: Place): Trigger | undefined {
@@ -51,7 +62,7 @@ export function triggerAt(documents: DocumentSet, { service, key }: Place): Trig
   return {
     service,
     key,
-    definition: triggerDefinition(degrade),
+    ...definitionOf(degrade),
     conditions: `${degrade?.when ?? ''}\n${degrade?.recoverWhen ?? ''}`,
     hold,
     othersPercent: greatestPercent(holds.filter(({ source }) => source !== 'trigger')),

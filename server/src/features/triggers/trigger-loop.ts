@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { automation } from '../../platform/actor.js';
 import { Leadership, type Fence } from '../../platform/cluster/leadership.js';
 import { Ticker } from '../../platform/ticker.js';
+import { describePlace } from '../changes/document.js';
 import { Documents } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
 import { Catalog, type ServiceHead } from '../environments/catalog.js';
@@ -64,5 +65,7 @@ export class TriggerLoop implements OnModuleInit {
       });
     }
     this.lastRunIn.set(env, view.end);
+    const broken = triggers.find(({ unreadable }) => unreadable !== undefined);
+    if (broken) throw new Error(`The trigger of ${describePlace(broken)} cannot be read: ${broken.unreadable ?? ''}`);
   }
 }
