@@ -35,6 +35,18 @@ it('previews, applies, and deletes only with --prune', async () => {
   expect(await rulesOf('a')).toEqual({ x: { timeout: '2s' } });
 });
 
+it('carries showValues and ignoreCode through diff, apply and export', async () => {
+  const file = (rule: object) => JSON.stringify({ service: 'shown', rules: { x: rule } });
+  const limit = { rate: '1/s', by: 'plan' };
+  const rule = { limits: [{ ...limit, showValues: true }], ignoreCode: ['breaker'] };
+  await withFile(file({ limits: [limit] }), 'apply');
+  expect((await withFile(file(rule), 'diff')).stdout).toMatch(/showValues: true[^]*ignoreCode/);
+  await withFile(file(rule), 'apply');
+  expect(await rulesOf('shown')).toEqual({ x: rule });
+  const exported = await cli('export', '--service', 'shown');
+  expect(await withFile(exported.stdout, 'diff', '--exit-code')).toMatchObject({ code: 0 });
+});
+
 it('reaches an instance as one revision, however many rules change', async () => {
   const { socket, snapshots } = await connectRaw(server.url, { token: await server.sdkToken('many') });
   onTestFinished(() => void socket.close());
