@@ -69,6 +69,14 @@ describe.each(VERSIONS)('the SDK of %s', (version) => {
     await expect.poll(() => spillway.run('killed', () => 'called')).toBe('called');
   });
 
+  it('obeys a rule with fields that it does not know, and counts as not reporting its code', async () => {
+    const { spillway, service, at } = await connect('later-fields');
+    const limits = [{ rate: '0/s', by: 'id', showValues: true }];
+    await server.putRule(service, 'later', { limits, ignoreCode: ['timeout'] });
+    await expect.poll(() => spillway.tryAcquire('later', { id: 1 }).allowed).toBe(false);
+    expect(await server.call(instancesApi.code, at('later'))).toEqual({ versions: [], unknown: 1 });
+  });
+
   it('acknowledges, explains, and reports its calls, breakers and backlog', async () => {
     const { spillway, service, at } = await connect('reports');
     const { revision } = await server.call(switchesApi.degrade, { ...at('killed'), body: { reason } });
