@@ -42,10 +42,10 @@ export class Spillway {
       defaultRules: defaults.rules,
       apply: (snapshot) => this.engine.apply(snapshot, this.sync.instance),
       setFleetSize: (instances) => this.engine.setFleetSize(instances),
-      drainReport: () => this.engine.drainReport(),
+      drainReport: (maskSecret) => this.engine.drainReport(maskSecret),
       explain: ({ key, attributes }) => this.explain(key, attributes),
       receive: (event, payload) => this.fleet.receive(event, payload),
-      warnings: () => this.fleet.warnings(),
+      warnings: () => [...this.fleet.warnings(), ...this.engine.telemetry.warnings(performance.now())],
       statusChanged: (status) => {
         this.fleet.wake();
         queueMicrotask(() => this.engine.telemetry.events.emit('status', status));

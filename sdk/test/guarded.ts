@@ -21,7 +21,7 @@ export function standalone(options = {}) {
     const stamped = keys.map((entry) => ({ percent: 0, stamp: JSON.stringify(entry), ...entry }));
     return engine.apply({ epoch: 1, revision: ++revision, hash: '', keys: stamped, settings }, 'here');
   };
-  const report = () => engine.drainReport();
+  const report = (maskSecret = 'secret') => engine.drainReport(maskSecret);
   return { spillway, logs, push, report, setFleetSize: (size) => engine.setFleetSize(size) };
 }
 

@@ -1,5 +1,7 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import type { Rule } from '@spillway/contract';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { listen } from '../../test/http.js';
 import { TestSpillway } from '../testing/index.js';
 import { guardedFetch } from './fetch.js';
@@ -57,4 +59,26 @@ it("lets the caller's signal stop a body after the guarded call is over", async 
   const response = await call(url, { signal: caller.signal });
   caller.abort();
   await expect(response.text()).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+it("keeps the caller's deadline on a body through a garbage collection", async () => {
+  const { url, call } = await setUp({ timeout: '1m' }, [1]);
+  setFlagsFromString('--expose-gc');
+  const collecting = setInterval(runInNewContext('gc'), 200);
+  onTestFinished(() => clearInterval(collecting));
+  const read = async () => (await call(url, { signal: AbortSignal.timeout(1500) })).text();
+  await expect(read()).rejects.toMatchObject({ name: 'TimeoutError' });
+});
+
+it('neither repeats nor trips on a feature that the other service has switched off', async () => {
+  let requests = 0;
+  const url = await listen((request, response) => {
+    requests++;
+    if (request.url === '/orders') response.end();
+    else response.writeHead(503, { 'spillway-reason': 'degraded', 'retry-after': '1' }).end();
+  });
+  const spillway = new TestSpillway({ rules: { orders: { ...retry, breaker: { consecutiveFailures: 2 } } } });
+  const call = guardedFetch(spillway, 'orders');
+  for (let count = 0; count < 3; count++) expect((await call(`${url}/recommendations`)).status).toBe(503);
+  expect([(await call(`${url}/orders`)).status, requests]).toEqual([200, 4]);
 });

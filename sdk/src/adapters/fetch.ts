@@ -1,6 +1,6 @@
+import { REASON_HEADER } from '../engine/blame.js';
 import type { Attributes, CallContext, FallbackContext, SpendOptions } from '../engine/types.js';
 import type { Spillway } from '../spillway.js';
-import { REASON_HEADER } from './http/answers.js';
 import { readOptions } from './options.js';
 
 export interface FetchOptions extends SpendOptions {
@@ -37,6 +37,15 @@ function discard(response: Response | undefined): void {
   response?.body?.cancel().catch(() => undefined);
 }
 
+const sources = new WeakMap<AbortSignal, AbortSignal[]>();
+
+/** `AbortSignal.any` holds its sources weakly, so a caller's `AbortSignal.timeout` could be collected before it fires. */
+function either(...signals: AbortSignal[]): AbortSignal {
+  const combined = AbortSignal.any(signals);
+  sources.set(combined, signals);
+  return combined;
+}
+
 async function send(spillway: Spillway, input: Input, init: RequestInit, options: FetchOptions): Promise<Response> {
   const { key, attributes, priority, cost, fallback, isFailure = isServerTrouble, fetch = globalThis.fetch } = options;
   const request = typeof input === 'string' || input instanceof URL ? undefined : input;
@@ -47,7 +56,7 @@ async function send(spillway: Spillway, input: Input, init: RequestInit, options
   const call = async ({ signal }: CallContext): Promise<Response> => {
     discard(last);
     // The caller's signal must still stop the body once the guarded call is over.
-    return (last = await fetch(input, { ...init, signal: caller ? AbortSignal.any([signal, caller]) : signal }));
+    return (last = await fetch(input, { ...init, signal: caller ? either(signal, caller) : signal }));
   };
   let answered: Response | undefined;
   try {

@@ -29,13 +29,17 @@ type WaitsFor = 'nothing' | 'rates' | 'everything';
 
 const FORCED_RETRY_MS = 1000;
 
+const describeOverflow = ({ name }: LimitGuard): string =>
+  `The limit ${JSON.stringify(name)} has no room for more values, so new ones share one quota and are being refused.`;
+
 function deny(key: GuardedKey, reason: RefusalReason, retryAfterMs: number, guard?: LimitGuard, value = ''): Denial {
   const { counts } = key.stats;
   if (reason === 'limited') counts.limited++;
   else if (reason === 'open') counts.open++;
   else counts.degraded++;
   key.stats.used = true;
-  if (value !== '') key.stats.addRefusedValue(value);
+  if (value !== '') key.stats.addRefusedValue(value, guard?.showsValues === true);
+  if (guard?.limiter.isOverflowing) key.warn(describeOverflow(guard), performance.now());
   return { allowed: false, reason, retryAfterMs, guard, value };
 }
 
@@ -64,10 +68,14 @@ function readValues(key: GuardedKey, attributes: Attributes | undefined): string
   return value;
 }
 
-export function passSwitch(key: GuardedKey, value: string, purpose: Purpose): 'pass' | 'probe' | 'degrade' {
+export function passSwitch(
+  key: GuardedKey,
+  position: number | undefined,
+  purpose: Purpose,
+): 'pass' | 'probe' | 'degrade' {
   const { degradeSwitch } = key;
-  if (degradeSwitch === undefined) return 'pass';
-  const verdict = degradeSwitch.decide(value, purpose);
+  if (degradeSwitch === undefined || position === undefined) return 'pass';
+  const verdict = degradeSwitch.decide(position, purpose);
   if (verdict !== 'degrade' || !degradeSwitch.shadow) return verdict;
   key.stats.counts.shadowDegraded++;
   return 'pass';
@@ -127,6 +135,8 @@ export interface Queued {
   readonly allowed: undefined;
   readonly claims: Claim[];
   readonly isProbe: boolean;
+  /** Where the switch placed it, if it had to. */
+  readonly position: number | undefined;
 }
 
 /** A check that passed. It holds nothing. */
@@ -153,12 +163,15 @@ export function admit(
   waitsFor: WaitsFor,
   now: number,
 ): Admissions[WaitsFor] {
+  key.stats.takeOverCheck();
   if (key.forced !== undefined) return deny(key, key.forced, key.forced === 'degraded' ? 0 : FORCED_RETRY_MS);
   const purpose = waitsFor === 'everything' ? 'call' : 'check';
-  const passage = passSwitch(key, readValues(key, attributes), purpose);
+  const value = readValues(key, attributes);
+  const position = key.degradeSwitch?.place(value, purpose);
+  const passage = passSwitch(key, position, purpose);
   if (passage === 'degrade') return denyDegraded(key);
   const mustWait = checkLimits(key, demand, waitsFor, now);
-  if (mustWait === true) return queue(key, purpose, passage === 'probe', now);
+  if (mustWait === true) return queue(key, purpose, { isProbe: passage === 'probe', position }, now);
   if (mustWait !== false) return mustWait;
   const generation = passBreaker(key, purpose, now);
   if (generation === undefined) return denyOpen(key, now);
@@ -171,10 +184,15 @@ export function admit(
   return ticket ?? PASSED;
 }
 
-function queue(key: GuardedKey, purpose: Purpose, isProbe: boolean, now: number): Queued | Denial {
+function queue(
+  key: GuardedKey,
+  purpose: Purpose,
+  passage: Pick<Queued, 'isProbe' | 'position'>,
+  now: number,
+): Queued | Denial {
   if (key.breaker?.shadow === false && key.breaker.isShut(now)) return denyOpen(key, now);
   const claims = key.limits
     .filter((guard) => purpose === 'call' || !guard.holdsSlots)
     .map((guard) => ({ guard, value: guard.value }));
-  return { allowed: undefined, claims, isProbe };
+  return { allowed: undefined, claims, ...passage };
 }

@@ -7,12 +7,12 @@ import { waitForTurn } from './queueing.js';
 import type { AcquireOptions, Attributes, Decision, SpendOptions } from './types.js';
 
 export function isDegraded(key: GuardedKey, attributes: Attributes | undefined): boolean {
-  const { counts } = key.stats;
   const value = switchValue(key, attributes);
   if (value === '' && key.degradeSwitch?.by !== undefined) key.countMissing(key.degradeSwitch.by);
-  const degraded = key.forced === 'degraded' || passSwitch(key, value, 'check') === 'degrade';
-  if (degraded) counts.degraded++;
-  else counts.allowed++;
+  const position = key.degradeSwitch?.place(value, 'check');
+  const degraded = key.forced === 'degraded' || passSwitch(key, position, 'check') === 'degrade';
+  if (degraded) key.stats.counts.degraded++;
+  else key.stats.countCheck();
   return degraded;
 }
 
@@ -50,6 +50,7 @@ export function tryAcquire(key: GuardedKey, attributes: Attributes | undefined, 
   const now = begin(key, options);
   const guard = key.soleLimit;
   if (guard?.limiter.tryTake === undefined || key.forced !== undefined) return decide(key, attributes, options, now);
+  key.stats.takeOverCheck();
   const value = guard.by === undefined ? '' : attributeText(attributes, guard.by);
   if (value === '' && guard.by !== undefined) key.countMissing(guard.by);
   const remaining = guard.limiter.tryTake(value, options, now);

@@ -142,7 +142,7 @@ describe('a setting', () => {
 
 describe('a report', () => {
   it('carries what happened since the last one', async () => {
-    const { run, report } = guarded({ timeout: '100ms', limits: [{ rate: '3/h', by: 'id' }] });
+    const { run, report } = guarded({ timeout: '100ms', limits: [{ rate: '3/h', by: 'id', showValues: true }] });
     const attributes = { id: 'ann' };
     await run(() => advance(40), { attributes });
     await run(fail, { attributes });
@@ -157,8 +157,20 @@ describe('a report', () => {
     expect(report()).toEqual({ keys: [{ key: KEY, inFlight: 1 }] });
   });
 
+  it('masks by values, alike on instances that share a secret and apart otherwise', () => {
+    const masksUnder = (secret) => {
+      const { admitted, report } = guarded({ limits: [{ rate: '0/s', by: 'id' }] });
+      for (const id of ['203.0.113.7', `${'x'.repeat(100)}1`, `${'x'.repeat(100)}2`]) admitted(1, { id });
+      return report(secret).keys[0].refusedValues.map(([value]) => value);
+    };
+    const masks = masksUnder('one');
+    expect(masks).toEqual(Array(3).fill(expect.stringMatching(/^#[0-9a-f]{10}$/)));
+    expect(masksUnder('one')).toEqual(masks);
+    expect(new Set([...masks, ...masksUnder('other')]).size).toBe(6);
+  });
+
   it('finds the most refused value in a crowd, and cuts a long one short', () => {
-    const { admitted, report } = guarded({ limits: [{ rate: '0/s', by: 'id' }] });
+    const { admitted, report } = guarded({ limits: [{ rate: '0/s', by: 'id', showValues: true }] });
     for (let id = 0; id < 5000; id++) admitted(1, { id: id % 5 === 4 ? 'x'.repeat(500) : id });
     const { refusedValues } = report().keys[0];
     expect(refusedValues.length).toBeLessThanOrEqual(REPORT_BOUNDS.refusedValues);

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { check, describeFaults, mergeRules, quote, ruleFor, ruleSchema } from '@spillway/contract';
 import type { Canary, KeyEntry, Report, Rule, Snapshot } from '@spillway/contract';
 import { createLimiter } from '../guards/limits/create-limiter.js';
+import { StallClock } from '../guards/time/stall-clock.js';
 import type { SafeLogger } from '../telemetry/logger.js';
 import { Telemetry } from '../telemetry/telemetry.js';
 import type { CheckedDefaults } from './defaults.js';
@@ -39,6 +40,7 @@ export class Engine {
     this.surroundings = {
       telemetry: this.telemetry,
       createLimiter: (limit, key) => (limit.scope === 'fleet' ? createFleetLimiter(limit, key) : createLimiter(limit)),
+      stalls: new StallClock(),
       fleetShare: 1,
     };
     this.keys = new KeyTable(this.surroundings);
@@ -81,8 +83,8 @@ export class Engine {
     }
   }
 
-  drainReport(): Report | undefined {
-    return this.telemetry.report(this.keys.drainReports(performance.now()));
+  drainReport(maskSecret: string): Report | undefined {
+    return this.telemetry.report(this.keys.drainReports(performance.now(), maskSecret));
   }
 
   private defaultPolicy(key: string): Policy {

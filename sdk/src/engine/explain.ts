@@ -90,7 +90,7 @@ export function explain(
   const rule = isOverridden ? 'override' : key.policy.origin;
   const { inCode = {}, served = {} } = key.policy;
   const fromCode = codeParts(inCode, served).flatMap(({ name, status }) => (status === 'kept' ? name : []));
-  const facts = { key: key.name, rule, fromCode, guards, timeoutMs: key.deadlines?.timeoutMs } as const;
+  const facts = { key: key.name, rule, fromCode, guards, timeoutMs: key.timeouts.calls?.timeoutMs } as const;
   for (const verdict of ['refuse', 'maybe', 'wait'] as const) {
     const decider = guards.find((guard) => guard.verdict === verdict && !guard.shadow);
     if (decider === undefined) continue;

@@ -1,4 +1,5 @@
 import type { Json, Reason, Rule } from '@spillway/contract';
+import { startDeadline } from '../guards/time/timers.js';
 import type { GuardedKey } from './guarded-key.js';
 import { RejectedError } from './rejected-error.js';
 import type { Answer, FallbackContext, FallbackSource, FallbackStep, RunOptions } from './types.js';
@@ -47,6 +48,17 @@ function note(key: GuardedKey, provenance: Provenance | undefined, source: Prove
   Object.assign(provenance, { source, degraded: true, stale: ageMs !== undefined }, ageMs !== undefined && { ageMs });
 }
 
+/** A step that hangs must not keep the caller from the next. */
+async function inTime(key: GuardedKey, answer: unknown): Promise<unknown> {
+  const { fallbackMs } = key.timeouts;
+  if (fallbackMs === undefined) return answer;
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise((_resolve, reject) => {
+    timer = startDeadline(() => reject(new RejectedError(key.name, 'timeout')), fallbackMs, performance.now());
+  });
+  return Promise.race([answer, timeout]).finally(() => clearTimeout(timer));
+}
+
 async function tryInOrder(
   key: GuardedKey,
   steps: readonly FallbackStep<unknown>[],
@@ -55,12 +67,14 @@ async function tryInOrder(
   provenance: Provenance | undefined,
 ): Promise<unknown> {
   let thrown: { error: unknown } | undefined;
-  for (const step of steps) {
+  for (const [index, step] of steps.entries()) {
     try {
       const source = sourceOf(step, context);
       if (source === undefined) continue;
       const found =
-        typeof source === 'function' ? { value: await source(context) } : stored(key, source, options, context.reason);
+        typeof source === 'function'
+          ? { value: await (index < steps.length - 1 ? inTime(key, source(context)) : source(context)) }
+          : stored(key, source, options, context.reason);
       if (found === undefined) continue;
       note(key, provenance, typeof source === 'function' ? 'function' : source, found.ageMs);
       return found.value;

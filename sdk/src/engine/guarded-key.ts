@@ -3,7 +3,8 @@ import { CircuitBreaker } from '../guards/breaker/circuit-breaker.js';
 import { DegradeSwitch } from '../guards/degrade-switch.js';
 import { LastGood } from '../guards/last-good.js';
 import { RetryPolicy } from '../guards/retry-policy.js';
-import { Deadlines } from '../guards/time/deadlines.js';
+import type { StallClock } from '../guards/time/stall-clock.js';
+import { Timeouts } from '../guards/time/timeouts.js';
 import { KeyStats } from '../telemetry/key-stats.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { matchLimits, type LimiterFactory, type LimitGuard } from './limit-guards.js';
@@ -24,6 +25,7 @@ export const NO_POLICY: Policy = { rule: {}, origin: 'none', percent: 0 };
 export interface Surroundings {
   readonly telemetry: Telemetry;
   readonly createLimiter: LimiterFactory;
+  readonly stalls: StallClock;
   /** One over the number of instances. */
   fleetShare: number;
 }
@@ -39,7 +41,7 @@ export class GuardedKey {
   degradeSwitch: DegradeSwitch | undefined = undefined;
   limits: readonly LimitGuard[] = [];
   breaker: CircuitBreaker | undefined = undefined;
-  deadlines: Deadlines | undefined = undefined;
+  timeouts: Timeouts;
   retry: RetryPolicy | undefined = undefined;
   /** Whether the key's rule in code has `retry`, which declares that its calls are safe to repeat. */
   repeatable = false;
@@ -52,7 +54,9 @@ export class GuardedKey {
   constructor(
     readonly name: string,
     readonly surroundings: Surroundings,
-  ) {}
+  ) {
+    this.timeouts = new Timeouts(0, surroundings.stalls);
+  }
 
   get degradedPercent(): number {
     if (this.forced === 'degraded') return 100;
@@ -64,10 +68,10 @@ export class GuardedKey {
     this.policy = policy;
     this.limits = matchLimits(this.limits, limits, (limit) => this.surroundings.createLimiter(limit, this.name));
     this.retune(now);
-    const timeoutMs = timeout === undefined ? undefined : toMs(timeout);
+    const timeoutMs = timeout === undefined ? 0 : toMs(timeout);
     // Calls that are running keep the timeout that they began with.
-    if (timeoutMs !== this.deadlines?.timeoutMs) this.deadlines = timeoutMs ? new Deadlines(timeoutMs) : undefined;
-    this.configureBreaker(timeoutMs ?? 0, now);
+    if (timeoutMs !== this.timeouts.timeoutMs) this.timeouts = new Timeouts(timeoutMs, this.surroundings.stalls);
+    this.configureBreaker(timeoutMs, now);
     this.retry = retry && new RetryPolicy(retry, this.retry);
     this.repeatable = policy.inCode?.retry !== undefined;
     this.lastGood = fallback?.lastGood && (this.lastGood ?? new LastGood()).configure(fallback.lastGood, now);
@@ -83,12 +87,18 @@ export class GuardedKey {
     const { fleetShare } = this.surroundings;
     for (const guard of this.limits) guard.retune(fleetShare, now);
     const hasSwitch = policy.percent > 0 || policy.rule.degrade !== undefined;
+    if (policy.percent % 100 === 0) this.degradeSwitch?.forgetChecks();
     this.degradeSwitch = hasSwitch ? (this.degradeSwitch ?? new DegradeSwitch(this.name)) : undefined;
     this.degradeSwitch?.configure(policy, fleetShare, now, policy.rule.degrade);
   }
 
   warnOnce(message: string, error?: unknown): void {
     this.surroundings.telemetry.logger.warnOnce(`Key ${JSON.stringify(this.name)}: ${message}`, error);
+  }
+
+  /** For trouble that the operator should see too. */
+  warn(message: string, now: number): void {
+    this.surroundings.telemetry.warn(`Key ${JSON.stringify(this.name)}: ${message}`, now);
   }
 
   /** A misspelt attribute puts every user in one quota, and with no server only the log can show it. */
@@ -98,11 +108,11 @@ export class GuardedKey {
   }
 
   /** Undefined if there is nothing to say. */
-  drainReport(now: number): KeyReport | undefined {
+  drainReport(now: number, maskSecret: string): KeyReport | undefined {
     const { stats, breaker } = this;
     const state = breaker === undefined || breaker.shadow ? 'closed' : breaker.stateAt(now);
     if (!stats.used && stats.inFlight === 0 && state === 'closed') return undefined;
-    const report = stats.drain(this.name);
+    const report = stats.drain(this.name, maskSecret);
     if (breaker !== undefined && state !== 'closed') report.breaker = { state, reason: breaker.openedBy.reason };
     return report;
   }

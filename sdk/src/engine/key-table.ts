@@ -42,11 +42,11 @@ export class KeyTable {
   }
 
   /** Keys past what one report holds keep their counts, and are first in the next. */
-  drainReports(now: number): KeyReport[] {
+  drainReports(now: number, maskSecret: string): KeyReport[] {
     const reports: KeyReport[] = [];
     const isCrowded = this.isCrowded();
     for (const key of this.keys.values()) {
-      const report = key.drainReport(now);
+      const report = key.drainReport(now, maskSecret);
       if (report === undefined && isCrowded && key.policy === NO_POLICY && !key.forced) this.keys.delete(key.name);
       if (report !== undefined && reports.push(report) === REPORT_BOUNDS.keys) break;
     }

@@ -9,6 +9,7 @@ export type LimiterFactory = (limit: Limit, key: string) => Limiter;
 export class LimitGuard {
   name = '';
   shadow = false;
+  showsValues = false;
   retired = false;
   /** Lets a guard stand as its own `Claim`. */
   readonly guard: LimitGuard = this;
@@ -38,6 +39,7 @@ export class LimitGuard {
     const { limit } = this;
     this.name = limitName(limit);
     this.shadow = limit.mode === 'shadow';
+    this.showsValues = limit.showValues === true;
     this.limiter.retune(limit, limit.scope === 'fleet' ? fleetShare : 1, now);
   }
 

@@ -24,7 +24,7 @@ function tightestRate(claims: readonly Claim[], options: PermitOptions, now: num
 function grant(ticket: Ticket, claims: readonly Claim[], options: PermitOptions, now: number): Permit {
   return {
     allowed: true,
-    timeoutMs: ticket.key.deadlines?.timeoutMs,
+    timeoutMs: ticket.key.timeouts.calls?.timeoutMs,
     limit: tightestRate(claims, options, now),
     settle(outcome, latencyMs) {
       const isKnown = OUTCOMES.includes(outcome);
@@ -32,7 +32,7 @@ function grant(ticket: Ticket, claims: readonly Claim[], options: PermitOptions,
       ticket.settle(isKnown ? outcome : 'abandoned', performance.now(), isMeasured ? latencyMs : undefined);
       if (!isKnown) throw new TypeError(`The outcome ${describeWrongWord(outcome, OUTCOMES)}`);
     },
-    timeOut: () => ticket.record('timeout', performance.now()),
+    timeOut: () => ticket.giveUp('timeout', performance.now()),
     valueFor: (reason) => ruleValue(ticket.key.policy.rule, reason),
   };
 }

@@ -15,6 +15,12 @@ function claim({ guard, value }: Claim, options: PermitOptions, now: number): bo
   return true;
 }
 
+/** A call with no value keeps the position that it drew, or the share would be applied to it twice. */
+function positionAfterEdit(key: GuardedKey, queued: Queued, { attributes }: PermitOptions): number | undefined {
+  const value = switchValue(key, attributes);
+  return (value === '' ? queued.position : undefined) ?? key.degradeSwitch?.positionOf(value);
+}
+
 /** A ticket for a call, nothing for a check that passed. Rejects with the signal's reason if that aborts. */
 export async function waitForTurn(
   key: GuardedKey,
@@ -48,7 +54,7 @@ export async function waitForTurn(
       if (!hasTurn && !each.guard.shadow) return denyLimited(key, each, options, performance.now());
     }
     // The key may have been switched off, or its breaker may have opened, during the wait.
-    const passage = key.policy === policy ? 'pass' : passSwitch(key, switchValue(key, options.attributes), purpose);
+    const passage = key.policy === policy ? 'pass' : passSwitch(key, positionAfterEdit(key, queued, options), purpose);
     if (passage === 'degrade') return denyDegraded(key);
     const now = performance.now();
     const generation = passBreaker(key, purpose, now);

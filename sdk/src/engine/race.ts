@@ -13,10 +13,11 @@ export interface Runner {
   interrupted(): unknown;
 }
 
-/** One call against its timeout and its caller's signal. A call that loses keeps its slots until it really ends. */
+/** One call against its timeout and its caller's signal. A call that loses keeps its slots while it runs on. */
 export class Race implements Deadline {
   previous: Deadline | undefined = undefined;
   next: Deadline | undefined = undefined;
+  dueAt = 0;
   private readonly deadlines: Deadlines | undefined;
   /** One timer serves many callers, so each brings its own `AsyncLocalStorage` for the fallback to run in. */
   private readonly scope = new AsyncResource('Spillway');
@@ -30,16 +31,12 @@ export class Race implements Deadline {
     private readonly resolve: (answer: unknown) => void,
     private readonly reject: (error: unknown) => void,
   ) {
-    this.deadlines = ticket.key.deadlines;
-  }
-
-  get startedAt(): number {
-    return this.ticket.startedAt;
+    this.deadlines = ticket.key.timeouts.calls;
   }
 
   start(signal: AbortSignal | undefined): void {
     // Before the call, which may itself start another on this key, or abort the signal.
-    this.deadlines?.add(this);
+    this.deadlines?.add(this, this.ticket.startedAt);
     if (signal !== undefined)
       this.stopWatching = onAbort(signal, () => this.interrupt('abandoned', () => signal.reason));
     this.runner.invoke(this.context).then(
@@ -70,7 +67,7 @@ export class Race implements Deadline {
     this.isInterrupted = true;
     this.stop();
     this.scope.runInAsyncScope(() => {
-      this.ticket.record(outcome, performance.now());
+      this.ticket.giveUp(outcome, performance.now());
       Context.abort(this.context, reason);
       this.resolve(Promise.resolve().then(() => this.runner.interrupted()));
     });

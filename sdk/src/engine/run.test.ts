@@ -162,6 +162,45 @@ describe('on a fake clock', () => {
       expect(await run()).toBe('ok');
     });
 
+    it('takes back the slot of a call that never ends, once, and warns for a while', async () => {
+      const { run, spillway, metrics } = guarded({ timeout: '100ms', limits: ONE_SLOT });
+      const lost = pending();
+      void run(lost.call);
+      await advance(5099);
+      expect(await run()).toBe('limited');
+      await advance(1);
+      expect([await run(), metrics().inFlight]).toEqual(['ok', 0]);
+      expect(spillway.status().warnings).toEqual([expect.stringContaining('never ended')]);
+      const next = pending();
+      void run(next.call);
+      lost.resolve();
+      await advance(0);
+      expect(await run()).toBe('limited');
+      next.resolve();
+      await advance(600_000);
+      expect(spillway.status().warnings).toEqual([]);
+    });
+
+    it('is not needed for a slot to come back: an hour does it, and a late outcome still counts', async () => {
+      const { run, spillway, metrics } = guarded({ limits: ONE_SLOT });
+      const permit: any = await spillway.permit(KEY);
+      await advance(3_599_999);
+      expect(await run()).toBe('limited');
+      await advance(1);
+      expect(await run()).toBe('ok');
+      permit.settle('failure');
+      void run(hang);
+      expect([await run(), metrics().counts.errors]).toEqual(['limited', 1]);
+    });
+
+    it('passes over a fallback that hangs, and waits for the last one', async () => {
+      const { run } = guarded({ timeout: '100ms' });
+      const slow = () => new Promise((resolve) => setTimeout(() => resolve(performance.now()), 5000));
+      const answer = run(fail, { fallback: [hang, slow] });
+      await advance(10_000);
+      expect(await answer).toBe(7000);
+    });
+
     it('falls due for each call in its own time, through an edit', async () => {
       const { run, edit } = guarded({ timeout: '300ms' });
       const timed = () => run(hang, { fallback: () => performance.now() });
@@ -217,13 +256,22 @@ describe('on a fake clock', () => {
   describe('retries', () => {
     async function triesOf({ run }, options?, call = fail) {
       const counted = vi.fn(call);
-      const answer = run(counted, options);
+      const answer = run(counted, { isRetryable: () => true, ...options });
       await advance(60_000);
       return [await answer, counted.mock.calls.length];
     }
 
     it('are off unless asked for', async () => {
       expect(await triesOf(guarded({}))).toEqual(['error', 1]);
+    });
+
+    it('repeat only a call that the code declares repeatable, and say why not', async () => {
+      const rule = { timeout: '50ms', retry: { attempts: 3 } };
+      const undeclared = guarded(rule);
+      expect(await triesOf(undeclared, { isRetryable: undefined }, hang as any)).toEqual(['timeout', 1]);
+      expect(undeclared.spillway.status().warnings).toEqual([expect.stringContaining('safe to repeat')]);
+      const declared = guarded(rule, {}, { defaults: { rules: { [KEY]: { retry: { attempts: 2 } } } } });
+      expect(await triesOf(declared, { isRetryable: undefined })).toEqual(['error', 3]);
     });
 
     it('repeat errors and timeouts up to attempts', async () => {
@@ -257,7 +305,10 @@ describe('on a fake clock', () => {
 
     it('stop when the caller aborts during the back-off', async () => {
       const controller = new AbortController();
-      const answer = guarded({ retry: { attempts: 2, backoff: '300d' } }).run(fail, { signal: controller.signal });
+      const answer = guarded({ retry: { attempts: 2, backoff: '300d' } }).run(fail, {
+        signal: controller.signal,
+        isRetryable: () => true,
+      });
       await advance(0);
       controller.abort('gone');
       await expect(answer).rejects.toBe('gone');

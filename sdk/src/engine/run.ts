@@ -2,6 +2,7 @@
 // It chains promises by hand, because an async function of this size costs as much as all the guards.
 import { pause } from '../guards/time/timers.js';
 import { admit, type Denial } from './admission.js';
+import { blameFor, retryAfterOf, type Blame } from './blame.js';
 import { checkRunOptions } from './call-options.js';
 import { Context } from './context.js';
 import { fallBack, type Provenance } from './fallbacks.js';
@@ -10,10 +11,15 @@ import type { KeyTable } from './key-table.js';
 import { waitForTurn } from './queueing.js';
 import { Race, type Runner } from './race.js';
 import type { Ticket } from './ticket.js';
-import type { FallbackContext, GuardedCall, RunOptions } from './types.js';
+import type { FallbackContext, GuardedCall, Outcome, RunOptions } from './types.js';
 
 /** What the app's code threw is passed on as it is, whether or not it is an `Error`. */
 const rejection = (thrown: unknown): Promise<never> => Promise.reject(thrown as Error);
+
+const OUTCOMES: Record<Blame, Outcome> = { dependency: 'failure', caller: 'success', refusal: 'abandoned' };
+
+const NOT_REPEATABLE =
+  'The rule has a retry, but the code does not say that the call is safe to repeat, so it was not. Pass isRetryable, or put retry in the default rule.';
 
 class Run<Value> implements Runner {
   private attempt = 1;
@@ -49,8 +55,7 @@ class Run<Value> implements Runner {
     const { key, options } = this;
     const now = performance.now();
     if (options.isFailureResult !== undefined && this.ask(options.isFailureResult, result, false)) {
-      ticket.settle('failure', now);
-      return this.failed({ key: key.name, reason: 'error', result, retryAfterMs: 0 });
+      return this.erred(ticket, { result }, result, true);
     }
     ticket.settle('success', now);
     if (key.lastGood !== undefined && options.cacheKey) this.keep(options.cacheKey, result, now);
@@ -59,14 +64,25 @@ class Run<Value> implements Runner {
 
   threw(ticket: Ticket, error: unknown): unknown {
     const { isFailure } = this.options;
-    const isBusiness = isFailure !== undefined && !this.ask(isFailure, error, true);
-    ticket.settle(isBusiness ? 'success' : 'failure', performance.now());
-    if (isBusiness) throw error;
-    return this.failed({ key: this.key.name, reason: 'error', error, retryAfterMs: 0 });
+    if (isFailure === undefined || this.ask(isFailure, error, true)) {
+      return this.erred(ticket, { error }, error, isFailure !== undefined);
+    }
+    ticket.settle('success', performance.now());
+    throw error;
   }
 
   interrupted(): unknown {
-    return this.failed({ key: this.key.name, reason: 'timeout', retryAfterMs: 0 });
+    return this.failed({ key: this.key.name, reason: 'timeout', retryAfterMs: 0 }, 'dependency');
+  }
+
+  /** The caller gets a fallback whoever is to blame. If the app has called it a failure, a 4xx is one. */
+  private erred(ticket: Ticket, shown: Partial<FallbackContext>, ending: unknown, isJudged: boolean): unknown {
+    const { name, stats } = this.key;
+    const found = blameFor(ending);
+    const blame = isJudged && found === 'caller' ? 'dependency' : found;
+    ticket.settle(OUTCOMES[blame], performance.now());
+    if (blame === 'refusal') stats.counts.allowed++;
+    return this.failed({ key: name, reason: 'error', ...shown, retryAfterMs: retryAfterOf(ending, Date.now()) }, blame);
   }
 
   private go(ticket: Ticket | Denial): unknown {
@@ -79,7 +95,8 @@ class Run<Value> implements Runner {
     if (this.attempt === 1) key.retry?.countFirstTry();
     else key.stats.counts.retries++;
     const context = new Context(this.attempt);
-    if (key.deadlines !== undefined || signal !== undefined) {
+    if (key.needsOutcomes || key.timeouts.calls !== undefined) ticket.excuseStalls();
+    if (key.timeouts.calls !== undefined || signal !== undefined) {
       return new Promise((resolve, reject) => new Race(this, ticket, context, resolve, reject).start(signal));
     }
     return this.invoke(context).then(
@@ -102,10 +119,10 @@ class Run<Value> implements Runner {
     return fallBack(this.key, this.options, context, this.provenance);
   }
 
-  private failed(failure: FallbackContext): unknown {
+  private failed(failure: FallbackContext, blame: Blame): unknown {
     const { signal } = this.options;
     signal?.throwIfAborted();
-    const delayMs = this.retryDelay(failure);
+    const delayMs = blame === 'dependency' ? this.retryDelay(failure) : undefined;
     if (delayMs === undefined) return fallBack(this.key, this.options, failure, this.provenance);
     this.failure = failure;
     this.attempt++;
@@ -115,12 +132,19 @@ class Run<Value> implements Runner {
   /** How long to wait before trying again, or undefined not to. */
   private retryDelay(failure: FallbackContext): number | undefined {
     const { retry, breaker, stats } = this.key;
-    const { isRetryable } = this.options;
     if (retry === undefined || (breaker?.shadow === false && breaker.isShut(performance.now()))) return undefined;
-    if ((isRetryable && !this.ask(isRetryable, failure, false)) || !retry.claim(this.attempt)) return undefined;
-    if (!retry.shadow) return retry.delayAfter(this.attempt);
+    if (!this.isRepeatable(failure) || !retry.claim(this.attempt, failure.retryAfterMs)) return undefined;
+    if (!retry.shadow) return failure.retryAfterMs + retry.delayAfter(this.attempt);
     stats.counts.shadowRetries++;
     return undefined;
+  }
+
+  /** Only the code knows whether making a call twice is harmless. */
+  private isRepeatable(failure: FallbackContext): boolean {
+    const { isRetryable } = this.options;
+    if (isRetryable !== undefined) return this.ask(isRetryable, failure, false);
+    if (!this.key.repeatable) this.key.warn(NOT_REPEATABLE, performance.now());
+    return this.key.repeatable;
   }
 
   /** The app's own judgement, or `otherwise` if that throws. A promise is truthy, and would fail every call. */

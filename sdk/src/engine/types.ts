@@ -45,7 +45,7 @@ export interface FallbackContext {
   error?: unknown;
   /** What the call returned, when `isFailureResult` judged it a failure. */
   result?: unknown;
-  /** For a refused call, how long until one like it could pass; 0 if that is not known. */
+  /** How long until a refused call could pass, or a failed response's `Retry-After`; 0 if that is not known. */
   retryAfterMs: number;
   /** The name of the limit that refused the call. */
   limit?: string;
@@ -69,7 +69,7 @@ export interface RunOptions<Value, Fallback = Value> extends PermitOptions {
   isFailure?: (error: unknown) => boolean;
   /** True counts a returned value, such as an HTTP 503, as a failure. If no fallback answers, it is still returned. */
   isFailureResult?: (result: Value) => boolean;
-  /** False keeps the rule's `retry` from repeating this failure. */
+  /** Whether the rule's `retry` may repeat this call. Without it, only a `retry` in the code's own rule allows that. */
   isRetryable?: (context: FallbackContext) => boolean;
 }
 

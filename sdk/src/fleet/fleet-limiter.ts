@@ -27,6 +27,10 @@ export class FleetLimiter<Definition extends Limit = Limit> implements Limiter<D
     this.release = this.local.release?.bind(this.local);
   }
 
+  get isOverflowing(): boolean | undefined {
+    return this.local.isOverflowing;
+  }
+
   /** Called each second. */
   tick?(now: number): void;
 

@@ -32,6 +32,48 @@ describe('a degrade switch', () => {
     expect(Math.abs(admitted(100) - 80)).toBeLessThanOrEqual(3);
   });
 
+  it.each([20, 50])(
+    'applies a share of %s once to calls that are checked first, however they overlap',
+    async (percent) => {
+      const { spillway, run } = guarded({}, { percent });
+      const request = async (index) => {
+        if (index % 3 ? spillway.isDegraded(KEY) : !spillway.tryAcquire(KEY).allowed) return 'checked';
+        await new Promise((resolve) => setTimeout(resolve, index % 7));
+        return run();
+      };
+      const answers = Promise.all(users.slice(0, 1000).map(request));
+      await advance(10);
+      const count = async (answer) => (await answers).filter((each) => each === answer).length;
+      expect(Math.abs((await count('checked')) - percent * 10)).toBeLessThanOrEqual(5);
+      expect(await count('degraded')).toBe(0);
+    },
+  );
+
+  it('lets checks buy no passage for calls that were not checked', async () => {
+    const { spillway, run } = guarded({}, { percent: 50 });
+    for (let count = 0; count < 100; count++) spillway.isDegraded(KEY);
+    const answers = await Promise.all(users.slice(0, 100).map(() => run()));
+    expect(Math.abs(answers.filter((answer) => answer === 'degraded').length - 50)).toBeLessThanOrEqual(3);
+  });
+
+  it('counts a check and the call that follows it as one', async () => {
+    const { spillway, run, metrics } = guarded({});
+    for (let count = 0; count < 10; count++) if (!spillway.isDegraded(KEY)) await run();
+    spillway.isDegraded(KEY);
+    await advance(1);
+    await run();
+    expect(metrics().counts).toMatchObject({ ok: 11, allowed: 1 });
+  });
+
+  it('does not apply its share again to calls that wait through an edit', async () => {
+    const rule = { limits: [{ algorithm: 'leaky-bucket', rate: '100/s', maxWait: '1m' }] };
+    const { run, edit } = guarded(rule, { percent: 50 });
+    const answers = Promise.all(users.slice(0, 100).map(() => run()));
+    edit({ ...rule, timeout: '1s' }, { percent: 50 });
+    await advance(1000);
+    expect(Math.abs((await answers).filter((answer) => answer === 'ok').length - 50)).toBeLessThanOrEqual(3);
+  });
+
   it('makes no real call under a person’s full hold', async () => {
     const { run } = guarded({}, { percent: 100 });
     const call = vi.fn();

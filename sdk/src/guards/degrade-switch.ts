@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { cohortPosition, cohortSeed, type Degrade, type KeyEntry } from '@spillway/contract';
 import { Spread } from './spread.js';
 
@@ -35,6 +36,8 @@ export class DegradeSwitch {
 
   private readonly seed: number;
   private readonly spread = new Spread();
+  /** The position that a check drew, for the call that follows it. A second draw would apply the share twice. */
+  private readonly checked = new AsyncLocalStorage<{ position: number | undefined }>();
 
   constructor(key: string) {
     this.seed = cohortSeed(key);
@@ -64,9 +67,23 @@ export class DegradeSwitch {
     return value === '' ? this.spread.next() : cohortPosition(this.seed, value);
   }
 
-  decide(value: string, purpose: 'call' | 'check'): 'pass' | 'probe' | 'degrade' {
-    if (this.percent === 0) return 'pass';
-    const position = this.positionOf(value);
+  /** The position of a call that is being decided. Undefined while nothing is degraded. */
+  place(value: string, purpose: 'call' | 'check'): number | undefined {
+    if (this.percent === 0) return undefined;
+    if (value !== '' || this.percent === 100) return this.positionOf(value);
+    const checked = purpose === 'call' ? this.checked.getStore() : undefined;
+    const position = checked?.position ?? this.spread.next();
+    if (checked !== undefined) checked.position = undefined;
+    if (purpose === 'check') this.checked.enterWith({ position });
+    return position;
+  }
+
+  /** Following async context slows every promise in the process, so it lasts only as long as a partial hold. */
+  forgetChecks(): void {
+    this.checked.disable();
+  }
+
+  decide(position: number, purpose: 'call' | 'check'): 'pass' | 'probe' | 'degrade' {
     if (position >= this.percent) return 'pass';
     const { probes } = this;
     if (probes === undefined || this.shadow || position < probes.abovePercent) return 'degrade';

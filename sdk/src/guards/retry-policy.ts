@@ -27,9 +27,9 @@ export class RetryPolicy {
     this.saved = Math.min(MOST_SAVED * 100, this.saved + this.budgetPercent);
   }
 
-  /** Spends from the budget if try number `attempt` may be followed by another. */
-  claim(attempt: number): boolean {
-    if (attempt >= this.attempts || this.saved < 100) return false;
+  /** Spends from the budget if try number `attempt` may be followed by another, no sooner than `retryAfterMs`. */
+  claim(attempt: number, retryAfterMs: number): boolean {
+    if (attempt >= this.attempts || retryAfterMs > this.maxBackoffMs || this.saved < 100) return false;
     this.saved -= 100;
     return true;
   }

@@ -149,7 +149,8 @@ export class Sync {
   }
 
   private report(): void {
-    const report = this.host.drainReport();
+    const { token } = this.connection;
+    const report = token && this.host.drainReport(token);
     if (report) this.link?.send(LINK_EVENTS.report, splitReport(report));
   }
 

@@ -49,7 +49,7 @@ export interface SyncHost {
   apply(snapshot: Snapshot, source: Source): { ok: true } | { ok: false; reason: string };
   setFleetSize(instances: number): void;
   /** What happened since the last call, or undefined if nothing did. */
-  drainReport(): Report | undefined;
+  drainReport(maskSecret: string): Report | undefined;
   explain(request: ExplainRequest): unknown;
   /** Any event from the server that is not about rules. */
   receive(event: string, payload: unknown): void;

@@ -1,13 +1,8 @@
-import { COUNTERS, LATENCY_BUCKETS, latencyBucket, REPORT_BOUNDS } from '@spillway/contract';
+import { COUNTERS, LATENCY_BUCKETS, latencyBucket } from '@spillway/contract';
 import type { Counter, KeyReport } from '@spillway/contract';
-
-const TRACKED_VALUES = 32;
+import { RefusedValues } from './refused-values.js';
 
 const ZEROS = Object.fromEntries(COUNTERS.map((counter) => [counter, 0])) as Record<Counter, number>;
-
-/** Through bytes, because a slice of a string keeps the whole of it in memory and may cut a character in two. */
-const shorten = (value: string): string =>
-  value.length > REPORT_BOUNDS.valueLength ? Buffer.from(value.slice(0, REPORT_BOUNDS.valueLength)).toString() : value;
 
 /** One key's counts. They only rise; a report carries what was added since the last. */
 export class KeyStats {
@@ -19,7 +14,9 @@ export class KeyStats {
   private reported = ZEROS;
   private latency: Uint32Array | undefined = undefined;
   private latencySumMs = 0;
-  private refusedValues: Map<string, { count: number }> | undefined = undefined;
+  private refusedValues: RefusedValues | undefined = undefined;
+  private wasJustChecked = false;
+  private isForgettingCheck = false;
 
   addLatency(latencyMs: number): void {
     const histogram = (this.latency ??= new Uint32Array(LATENCY_BUCKETS));
@@ -29,27 +26,38 @@ export class KeyStats {
     this.used = true;
   }
 
-  /** Misra and Gries's count: in fixed space, it keeps every value that makes up over 1/33 of the refusals. */
-  addRefusedValue(fullValue: string): void {
-    const values = (this.refusedValues ??= new Map<string, { count: number }>());
-    const value = shorten(fullValue);
-    const known = values.get(value);
-    if (known !== undefined) known.count++;
-    else if (values.size < TRACKED_VALUES) values.set(value, { count: 1 });
-    else for (const [other, tally] of values) if (--tally.count === 0) values.delete(other);
+  addRefusedValue(value: string, isShown: boolean): void {
+    (this.refusedValues ??= new RefusedValues()).add(value, isShown);
   }
 
-  drain(key: string): KeyReport {
+  /** `isDegraded` has let a call by. It counts as one, unless the call itself follows at once. */
+  countCheck(): void {
+    this.counts.allowed++;
+    this.wasJustChecked = true;
+    if (this.isForgettingCheck) return;
+    this.isForgettingCheck = true;
+    void Promise.resolve().then(() => (this.wasJustChecked = this.isForgettingCheck = false));
+  }
+
+  takeOverCheck(): void {
+    if (!this.wasJustChecked) return;
+    this.wasJustChecked = false;
+    this.counts.allowed--;
+  }
+
+  drain(key: string, maskSecret: string): KeyReport {
     const report: KeyReport = { key };
     for (const counter of COUNTERS) {
       const added = this.counts[counter] - this.reported[counter];
       if (added > 0) report[counter] = added;
     }
     this.reported = { ...this.counts };
-    this.used = false;
+    this.used = this.wasJustChecked = false;
     if (this.inFlight > 0) report.inFlight = this.inFlight;
     this.drainLatency(report);
-    this.drainRefusedValues(report);
+    const refusedValues = this.refusedValues?.report(maskSecret);
+    if (refusedValues?.length) report.refusedValues = refusedValues;
+    this.refusedValues = undefined;
     return report;
   }
 
@@ -66,15 +74,5 @@ export class KeyStats {
     report.latencySumMs = Math.round(this.latencySumMs * 1000) / 1000;
     latency.fill(0);
     this.latencySumMs = 0;
-  }
-
-  private drainRefusedValues(report: KeyReport): void {
-    if (this.refusedValues?.size) {
-      report.refusedValues = [...this.refusedValues]
-        .sort(([, a], [, b]) => b.count - a.count)
-        .slice(0, REPORT_BOUNDS.refusedValues)
-        .map(([value, { count }]) => [value.toWellFormed(), count]);
-    }
-    this.refusedValues = undefined;
   }
 }

@@ -5,6 +5,10 @@ import type { SafeLogger } from './logger.js';
 
 const gaugeName = line(BOUNDS.nameLength);
 
+/** How long a warning stays after its cause was last seen. */
+const WARNING_MS = 600_000;
+const MOST_WARNINGS = 10;
+
 function describeTransition({ key, from, to, reason, measured, threshold, afterMs }: BreakerTransition): string {
   const figures = Object.entries({ from, to, reason, measured, threshold, afterMs })
     .filter(([, value]) => value !== undefined)
@@ -17,9 +21,21 @@ export class Telemetry {
   readonly events: Events;
   private readonly gauges = new Map<string, () => number>();
   private transitions: BreakerTransition[] = [];
+  private readonly warnedAt = new Map<string, number>();
 
   constructor(readonly logger: SafeLogger) {
     this.events = new Events(logger);
+  }
+
+  /** Logs it once, and lists it in `status()` and on the dashboard for as long as it keeps happening. */
+  warn(message: string, now: number): void {
+    this.logger.warnOnce(message);
+    if (this.warnedAt.has(message) || this.warnings(now).length < MOST_WARNINGS) this.warnedAt.set(message, now);
+  }
+
+  warnings(now: number): string[] {
+    for (const [message, at] of this.warnedAt) if (now - at >= WARNING_MS) this.warnedAt.delete(message);
+    return [...this.warnedAt.keys()];
   }
 
   addGauge(typedName: string, read: () => number): () => void {

@@ -1,6 +1,7 @@
 // What a client is told when its request is not served. It names no key, since keys are the service's own business.
 import { STATUS_CODES, type ServerResponse } from 'node:http';
 import type { Reason } from '@spillway/contract';
+import { REASON_HEADER } from '../../engine/blame.js';
 import type { Refusal } from '../../engine/types.js';
 import { rateLimitHeaders } from './rate-limit-headers.js';
 
@@ -14,8 +15,6 @@ export interface HttpAnswer {
 export interface Unserved extends Partial<Pick<Refusal, 'retryAfterMs' | 'limit' | 'page' | 'value'>> {
   reason: Reason;
 }
-
-export const REASON_HEADER = 'spillway-reason';
 
 /** `seconds` is the wait to advise when the guard knows of none. */
 const PLAIN: Record<Reason, { status: number; detail: string; seconds?: number }> = {

@@ -12,6 +12,8 @@ export type Standing = Omit<LimitStanding, 'name' | 'algorithm'>;
 export interface Limiter<Definition extends Limit = Limit> {
   /** Spends nothing. After `wait`, callers that can wait call `wait`; the others are refused. */
   check(value: string, demand: SpendOptions, now: number): Verdict;
+  /** Whether the value just checked found no room, and was held to the quota that all such values share. */
+  readonly isOverflowing?: boolean;
   /** Spends, straight after a `check` that did not refuse. */
   take(value: string, demand: SpendOptions, now: number): void;
   /** `check`, `take` and `remaining` in one step, for a key's only guard. Negative if it refuses. */

@@ -18,12 +18,13 @@ describe('a flood of values', () => {
     expect([admitted(1, { id: 'victim' }), admitted(1, { id: huge })]).toEqual([0, 0]);
   });
 
-  it('puts new values in one shared quota once every row is exhausted', () => {
-    const { admitted } = limited({ algorithm: 'sliding-window', rate: '1/h', by: 'id' });
+  it('puts new values in one shared quota once every row is exhausted, and says so', () => {
+    const { admitted, spillway } = limited({ algorithm: 'sliding-window', rate: '1/h', by: 'id' });
     let newcomers = 0;
     for (let id = 0; id < 320_000; id++) newcomers += admitted(1, { id });
-    expect(newcomers).toBeGreaterThan(266_000);
-    expect(newcomers).toBeLessThan(267_000);
+    expect(newcomers).toBeGreaterThan(264_000);
+    expect(newcomers).toBeLessThan(265_000);
+    expect(spillway.status().warnings).toEqual([expect.stringContaining('no room for more values')]);
   });
 });
 
@@ -165,6 +166,7 @@ describe('on a fake clock', () => {
 
     it('leaves when it is aborted, and gives back its place and its quota', async () => {
       const { run, spillway, metrics } = busy();
+      const timers = vi.getTimerCount();
       const controller = new AbortController();
       const call = vi.fn();
       const queued = run(call, { signal: controller.signal });
@@ -177,7 +179,7 @@ describe('on a fake clock', () => {
         { verdict: 'wait' },
       ]);
       expect(metrics().counts).toMatchObject({ limited: 1, errors: 0 });
-      expect(vi.getTimerCount()).toBe(0);
+      expect(vi.getTimerCount()).toBe(timers);
     });
 
     it('goes ahead when its rule is deleted', async () => {

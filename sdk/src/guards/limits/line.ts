@@ -1,5 +1,5 @@
 import { Chain, type Link } from '../chain.js';
-import { onAbort, startTimer } from '../time/timers.js';
+import { onAbort, startDeadline } from '../time/timers.js';
 
 interface Waiter extends Link<Waiter> {
   /** Takes the call out of its line, with its turn or without. */
@@ -29,10 +29,11 @@ export class Line extends Chain<Waiter> {
         resolve(admitted);
       };
       const waiter: Waiter = { leave, previous: undefined, next: undefined };
-      const timer = startTimer(() => {
-        lastChance?.();
+      const giveUp = (): void => {
+        if (waiting) lastChance?.();
         leave(false);
-      }, maxWaitMs);
+      };
+      const timer = startDeadline(giveUp, maxWaitMs, performance.now());
       const stopWatching = signal && onAbort(signal, () => leave(false));
       this.push(waiter);
     });

@@ -50,6 +50,10 @@ export abstract class RateLimiter<Definition extends RateLimit> implements Limit
     this.latest = this.shared;
   }
 
+  get isOverflowing(): boolean {
+    return this.latest.row === this.overflow;
+  }
+
   /** `count` is above 0. */
   protected abstract quotaOf(count: number, periodMs: number, burst: number | undefined): Quota;
   /** Brings the row up to `now`, and returns what is in use. */
@@ -118,7 +122,7 @@ export abstract class RateLimiter<Definition extends RateLimit> implements Limit
     if (!isSame(before, quota)) {
       const move = (row: Row): void => this.move({ row, quota: before }, quota, now);
       [this.shared.row, this.overflow].forEach(move);
-      this.table?.forEach(move);
+      this.table?.changeAll(move);
     }
     this.shared.quota = this.tabled.quota = quota;
     this.retuneExceptions(limit.exceptions ?? [], share, now);

@@ -13,6 +13,8 @@ const FIRST_SLOTS = 8;
 /** Up to here a shard grows even if its rows are idle, since rebuilding a tiny one would cost more than it frees. */
 const SMALL_SLOTS = 512;
 const EVICTION_SAMPLE = 16;
+/** What a byte can tell apart. A row that is left alone for more changes than this skips the oldest. */
+const VERSIONS = 256;
 
 /** How much a row has in use: 0 if it can be forgotten at no loss, `Infinity` if it must not be. */
 type Weigh = (row: Row, now: number) => number;
@@ -20,6 +22,8 @@ type Weigh = (row: Row, now: number) => number;
 /** Linear probing. Each slot is a fingerprint, or 0 if it is empty, followed by a row. */
 class Shard {
   readonly cells: Float64Array;
+  /** How many of the table's changes each slot's row has been through. */
+  readonly versions: Uint8Array;
   filled = 0;
 
   constructor(
@@ -27,6 +31,7 @@ class Shard {
     private readonly stride: number,
   ) {
     this.cells = new Float64Array(slots * stride);
+    this.versions = new Uint8Array(slots);
   }
 
   printAt(slot: number): number {
@@ -50,8 +55,9 @@ class Shard {
     return slot;
   }
 
-  claim(slot: number, print: number): void {
+  claim(slot: number, print: number, version: number): void {
     this.cells[slot * this.stride] = print;
+    this.versions[slot] = version;
     this.filled++;
   }
 
@@ -69,6 +75,7 @@ class Shard {
       const fromHome = (slot - this.homeOf(this.printAt(slot)) + slots) % slots;
       if (fromHome < (slot - gap + slots) % slots) continue;
       cells.copyWithin(gap * stride, slot * stride, (slot + 1) * stride);
+      this.versions.copyWithin(gap, slot, slot + 1);
       gap = slot;
     }
     cells.fill(0, gap * stride, (gap + 1) * stride);
@@ -83,13 +90,16 @@ export class ValueTable {
   private readonly mostSlots: number;
   private readonly found = new Row(new Float64Array(0));
   private readonly visited = new Row(new Float64Array(0));
+  /** By the version that each leads away from. */
+  private readonly changes: ((row: Row) => void)[] = [];
+  private version = 0;
 
   constructor(
     private readonly width: number,
     private readonly weigh: Weigh,
     mostBytes = MOST_BYTES,
   ) {
-    this.mostSlots = Math.floor(mostBytes / SHARDS / ((width + 1) * Float64Array.BYTES_PER_ELEMENT));
+    this.mostSlots = Math.floor(mostBytes / SHARDS / ((width + 1) * Float64Array.BYTES_PER_ELEMENT + 1));
   }
 
   /** The value's row, good until the next call; undefined if the table is full of rows that must be kept. */
@@ -109,7 +119,7 @@ export class ValueTable {
     const shardIndex = high & (SHARDS - 1);
     const shard = (this.shards[shardIndex] ??= new Shard(FIRST_SLOTS, this.width + 1));
     const slot = shard.find(print);
-    if (shard.printAt(slot) !== 0) return shard.point(this.found, slot);
+    if (shard.printAt(slot) !== 0) return this.open(shard, slot, this.found);
     if (shard.filled < shard.slots * FULL_LOAD) return this.add(shard, slot, print);
     const roomy = shard.slots < this.mostSlots ? this.rebuild(shard, now) : this.evictNear(shard, print, now);
     if (roomy === undefined) return undefined;
@@ -117,19 +127,33 @@ export class ValueTable {
     return this.add(roomy, roomy.find(print), print);
   }
 
-  forEach(visit: (row: Row) => void): void {
-    for (const shard of this.shards) if (shard !== undefined) this.visit(shard, visit);
+  get size(): number {
+    return this.shards.reduce((rows, shard) => rows + (shard?.filled ?? 0), 0);
+  }
+
+  /** Each row takes the change when it is next read, since walking a million at once would stall the app. */
+  changeAll(change: (row: Row) => void): void {
+    this.changes[this.version] = change;
+    this.version = (this.version + 1) % VERSIONS;
+  }
+
+  private open(shard: Shard, slot: number, row: Row): Row {
+    shard.point(row, slot);
+    for (let at = shard.versions[slot] ?? 0; at !== this.version; shard.versions[slot] = at = (at + 1) % VERSIONS) {
+      this.changes[at]?.(row);
+    }
+    return row;
   }
 
   private visit(shard: Shard, visit: (row: Row, print: number) => void): void {
     for (let slot = 0; slot < shard.slots; slot++) {
       const print = shard.printAt(slot);
-      if (print !== 0) visit(shard.point(this.visited, slot), print);
+      if (print !== 0) visit(this.open(shard, slot, this.visited), print);
     }
   }
 
   private add(shard: Shard, slot: number, print: number): Row {
-    shard.claim(slot, print);
+    shard.claim(slot, print, this.version);
     return shard.point(this.found, slot);
   }
 
@@ -151,7 +175,7 @@ export class ValueTable {
     let least = Infinity;
     for (let slot = shard.homeOf(print), seen = 0; seen < EVICTION_SAMPLE && least > 0; slot = shard.after(slot)) {
       if (shard.printAt(slot) === 0) continue;
-      const weight = this.weigh(shard.point(this.visited, slot), now);
+      const weight = this.weigh(this.open(shard, slot, this.visited), now);
       if (weight < least) [lightest, least] = [slot, weight];
       seen++;
     }
