@@ -15,7 +15,7 @@ export const systemApi = {
     summary: 'Answer while this node should be sent traffic',
     access: 'public',
     /** A node without its database stays ready: it still serves the last snapshots. */
-    response: z.object({ status: z.literal('ok'), database: z.enum(['up', 'down']) }),
+    response: z.object({ status: z.literal('ok'), database: z.enum(['up', 'down', 'disk-full']) }),
   }),
   openApi: endpoint({
     method: 'GET',

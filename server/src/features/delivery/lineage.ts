@@ -28,11 +28,14 @@ export class Lineage {
   /** A revision too old to be on record is taken for part of the history. */
   async isLost({ env, service, epoch }: Snapshot, held: SnapshotName): Promise<boolean> {
     if (held.epoch !== epoch) return false;
-    const [known] = await this.database.query<{ isBeyond: boolean; changedAt: Date | null }[]>(
-      `SELECT $3::bigint > revision AS "isBeyond",
+    // A transaction, since a change's push waits for this and must go ahead of reads.
+    const [known] = await this.database.transaction((manager) =>
+      manager.query<{ isBeyond: boolean; changedAt: Date | null }[]>(
+        `SELECT $3::bigint > revision AS "isBeyond",
          (SELECT changed_at FROM revisions WHERE env = $1 AND service = $2 AND revision = $3::bigint) AS "changedAt"
        FROM services WHERE env = $1 AND name = $2`,
-      [env, service, held.revision],
+        [env, service, held.revision],
+      ),
     );
     return known !== undefined && (known.isBeyond || (known.changedAt !== null && !isDatedAt(held, known.changedAt)));
   }

@@ -1,45 +1,86 @@
 import type { DataSource, EntityManager } from 'typeorm';
 import { serverDate } from '../../platform/clock/server-time.js';
 import { appliedMigrations } from '../../platform/database/migrate.js';
-import { FORMAT, writeBackup, type Batch } from './backup-file.js';
+import { isEmbedded } from '../../platform/database/postgres-driver.js';
+import { FORMAT, writeBackup, type Batch, type Header } from './backup-file.js';
 import { quoted, tablesToBackUp, type Table } from './tables.js';
 
-const PAGES_PER_BATCH = 16;
+type Write = (part: Header | Batch) => Promise<void>;
+
+const PAGES_PER_BATCH = 8;
 
 /**
- * The embedded database has one connection, and a kill must not wait for it. So the tables that grow without bound,
- * and on which nothing depends, are copied after the transaction, a batch at a time.
+ * The tables that grow with age, each before those that refer to it. Their rows never change, but for the few that
+ * the condition finds.
  */
-const GROWING = ['audit', 'metric_history'];
+const GROWING = new Map<string, string | undefined>([
+  ['revisions', undefined],
+  ['idempotency', undefined],
+  ['approvals', `status = 'pending'`],
+  ['alerts', 'id IN (SELECT alert FROM alert_queue WHERE delivery IS NULL)'],
+  ['alert_deliveries', `status = 'pending'`],
+  ['alert_queue', 'delivery IS NULL'],
+  ['audit', undefined],
+  ['breaker_transitions', undefined],
+  ['metric_history', undefined],
+]);
 
-async function* batchesOf(manager: EntityManager, { name, pages, columns }: Table): AsyncGenerator<Batch> {
-  const values = columns.map((column) => `${quoted(column.name)}::text`).join(', ');
-  for (let page = 0; page < pages; page += PAGES_PER_BATCH) {
-    const found = await manager.query<{ row: (string | null)[] }[]>(
-      `SELECT json_build_array(${values}) AS row FROM ${quoted(name)} WHERE ctid >= $1::tid AND ctid < $2::tid`,
-      [`(${page},0)`, `(${page + PAGES_PER_BATCH},0)`],
+async function batchOf(manager: EntityManager, table: Table, where: string, values: unknown[] = []): Promise<Batch> {
+  const columns = table.columns.map(({ name }) => name);
+  const found = await manager.query<Record<string, string | null>[]>(
+    `SELECT ${columns.map((name) => `${quoted(name)}::text`).join(', ')} FROM ${quoted(table.name)} WHERE ${where}`,
+    values,
+  );
+  return { table: table.name, columns, rows: found.map((row) => Object.values(row)) };
+}
+
+/** With `since`, it leaves out what that transaction and later ones wrote. */
+async function copy(manager: EntityManager, table: Table, write: Write, since?: string): Promise<void> {
+  const where = `ctid >= $1::tid AND ctid < $2::tid AND ($3::xid IS NULL OR age(xmin) NOT BETWEEN 0 AND age($3::xid))`;
+  for (let page = 0; page < table.pages; page += PAGES_PER_BATCH) {
+    const batch = await batchOf(manager, table, where, [`(${page},0)`, `(${page + PAGES_PER_BATCH},0)`, since]);
+    if (batch.rows.length > 0) await write(batch);
+  }
+}
+
+async function headerOf(manager: EntityManager): Promise<Header> {
+  return { format: FORMAT, at: serverDate().toISOString(), migrations: await appliedMigrations(manager) };
+}
+
+function copyInOneTransaction(database: DataSource, write: Write): Promise<void> {
+  return database.transaction('REPEATABLE READ', async (manager) => {
+    await write(await headerOf(manager));
+    for (const table of await tablesToBackUp(manager)) await copy(manager, table, write);
+  });
+}
+
+/**
+ * The embedded database has one connection, and a kill must not wait for it. So the transaction reads only what can
+ * still change, into memory. The rest follows a batch at a time, without the rows that were written after that moment.
+ */
+async function copyBetweenChanges(database: DataSource, write: Write): Promise<void> {
+  const { parts, tables, next } = await database.transaction(async (manager) => {
+    const parts: (Header | Batch)[] = [await headerOf(manager)];
+    const tables = await tablesToBackUp(manager);
+    for (const table of tables) {
+      const canChange = GROWING.get(table.name);
+      if (canChange) parts.push(await batchOf(manager, table, canChange));
+      if (!GROWING.has(table.name)) await copy(manager, table, (batch) => Promise.resolve(void parts.push(batch)));
+    }
+    const [{ next }] = await manager.query<[{ next: string }]>(
+      'SELECT pg_snapshot_xmax(pg_current_snapshot())::xid AS next',
     );
-    yield { table: name, columns: columns.map((column) => column.name), rows: found.map(({ row }) => row) };
+    return { parts, tables, next };
+  });
+  for (const part of parts.splice(0)) await write(part);
+  for (const table of [...GROWING.keys()].flatMap((name) => tables.filter((each) => each.name === name))) {
+    await copy(database.manager, table, write, next);
   }
 }
 
 /** Writes the database as it was at one moment. The same file restores into PostgreSQL or the embedded database. */
 export function backUp(database: DataSource, file: string): Promise<void> {
-  return writeBackup(file, async (write) => {
-    const copy = async (manager: EntityManager, tables: Table[]): Promise<void> => {
-      for (const table of tables) for await (const batch of batchesOf(manager, table)) await write(batch);
-    };
-    const isEmbedded = 'driver' in database.options;
-    const growing = await database.transaction('REPEATABLE READ', async (manager) => {
-      await write({ format: FORMAT, at: serverDate().toISOString(), migrations: await appliedMigrations(manager) });
-      const tables = await tablesToBackUp(manager);
-      const later = tables.filter(({ name }) => isEmbedded && GROWING.includes(name));
-      await copy(
-        manager,
-        tables.filter((table) => !later.includes(table)),
-      );
-      return later;
-    });
-    await copy(database.manager, growing);
-  });
+  return writeBackup(file, (write) =>
+    (isEmbedded(database) ? copyBetweenChanges : copyInOneTransaction)(database, write),
+  );
 }

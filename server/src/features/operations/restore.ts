@@ -28,7 +28,7 @@ async function stage(manager: EntityManager, tables: Table[], { table: name, col
 }
 
 async function moveIn(manager: EntityManager, tables: Table[]): Promise<void> {
-  // In one statement, so that references are checked when every table is full. A row of metrics may be there twice.
+  // In one statement, so that references are checked when every table is full. A row may be there twice.
   const inserts = tables.map(
     (table, at) => `t${at} AS (INSERT INTO ${quoted(table.name)} TABLE ${staged(table)} ON CONFLICT DO NOTHING)`,
   );

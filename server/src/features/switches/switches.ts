@@ -3,7 +3,6 @@ import type { KeyState } from '@spillway/contract';
 import { demand } from '../../platform/actor.js';
 import { describePlace, edit, type Edit, type Occasion, type Place } from '../changes/document.js';
 import type { DocumentSet } from '../changes/document-set.js';
-import { Documents } from '../changes/documents.js';
 import { revisionOf, Writer, type ChangeRequest, type Receipt } from '../changes/writer.js';
 import { noSuchRule } from '../rules/no-such-rule.js';
 import { BLANK_RULE, RULE } from '../rules/rule-kinds.js';
@@ -17,7 +16,6 @@ export type KeyAction = (documents: DocumentSet, place: Place, occasion: Occasio
 @Injectable()
 export class Switches {
   constructor(
-    private readonly documents: Documents,
     private readonly unruled: UnruledKeys,
     private readonly writer: Writer,
   ) {}
@@ -56,7 +54,6 @@ export class Switches {
   }
 
   private async blankRuleFor(env: string, place: Place): Promise<Edit[] | undefined> {
-    if (await this.documents.in(env).get(RULE, place)) return undefined;
     const used = await this.unruled.of({ env, service: place.service });
     return used.has(place.key) ? [edit(BLANK_RULE, place, {}, { action: 'rule.create' })] : undefined;
   }

@@ -1,7 +1,7 @@
 import { Injectable, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import pg from 'pg';
 import { DataSource } from 'typeorm';
-import { Config } from '../config.js';
+import { clientConfigOf } from '../database/postgres-driver.js';
 import { Ticker } from '../ticker.js';
 import { ThisNode } from './node.js';
 import { joiner, toPieces } from './pieces.js';
@@ -28,7 +28,6 @@ export class Bus implements OnModuleInit, BeforeApplicationShutdown {
   private connection: pg.Client | undefined;
 
   constructor(
-    private readonly config: Config,
     private readonly database: DataSource,
     private readonly node: ThisNode,
     private readonly ticker: Ticker,
@@ -77,7 +76,7 @@ export class Bus implements OnModuleInit, BeforeApplicationShutdown {
 
   private async connect(): Promise<pg.Client> {
     const connection = new pg.Client({
-      connectionString: this.config.server.DATABASE_URL,
+      ...clientConfigOf(this.database),
       application_name: 'spillway-listen',
       connectionTimeoutMillis: CHECK_EVERY_MS,
       query_timeout: CHECK_EVERY_MS,

@@ -1,44 +1,48 @@
 import { existsSync } from 'node:fs';
-import { Socket } from 'node:net';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DataSource, type MixedList } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
+import * as z from 'zod';
 import type { Config } from '../config.js';
+import { embeddedFolder, explainFailure } from './embedded/disk.js';
 import { migrate } from './migrate.js';
-
-/** A server gives up on a connection that says nothing for this long, as a frozen database or a cut link does. */
-const LONGEST_SILENCE_MS = 15_000;
+import { describeFullDisk } from './outage.js';
+import { postgresOptions, SERVING } from './postgres-driver.js';
+import { routeOf } from './ssl-mode.js';
 
 export type Entities = MixedList<new () => object>;
 
+const optional = z.string().optional();
+const TLS_VARIABLES = {
+  PGSSLMODE: optional,
+  PGSSLROOTCERT: optional,
+  PGSSLCERT: optional,
+  PGSSLKEY: optional,
+  HOME: optional,
+};
+
 async function embeddedOptions(dataDir: string): Promise<object> {
-  // Loaded only here, so that a server on PostgreSQL pays nothing for it.
-  const { embeddedFolder, openEmbeddedDriver } = await import('./embedded-driver.js');
   if (!existsSync(embeddedFolder(dataDir))) console.error(`Creating the database in ${dataDir} (about ten seconds)…`);
+  // Loaded only here, so that a server on PostgreSQL pays nothing for it.
+  const { openEmbeddedDriver } = await import('./embedded/driver.js');
   return { driver: await openEmbeddedDriver(dataDir) };
 }
 
-/** Not `pg`'s query timeout, which hands the connection back to the pool with its transaction still open. */
-function impatientSocket(): Socket {
-  const socket = new Socket();
-  return socket.setTimeout(LONGEST_SILENCE_MS, () => socket.destroy());
-}
-
-/** The transaction timeout frees an environment's lock from a node that stalls in the middle of a write. */
-const SERVING = { stream: impatientSocket, idle_in_transaction_session_timeout: 10_000 };
-
-async function connect({ server }: Config, entities: Entities, extra: object): Promise<DataSource> {
-  const url = server.DATABASE_URL;
-  const dataDir = resolve(server.SPILLWAY_DATA_DIR);
+async function connect(config: Config, entities: Entities, poolOptions: object): Promise<DataSource> {
+  const url = config.server.DATABASE_URL;
+  const dataDir = resolve(config.server.SPILLWAY_DATA_DIR);
   try {
-    const options = url === undefined ? await embeddedOptions(dataDir) : { url, connectTimeoutMS: 5000, extra };
+    const options =
+      url === undefined
+        ? await embeddedOptions(dataDir)
+        : postgresOptions(routeOf(url, config.read(TLS_VARIABLES)), poolOptions);
     const common = { type: 'postgres', applicationName: 'spillway', installExtensions: false } as const;
     return await new DataSource({ ...common, entities, ...options }).initialize();
   } catch (cause) {
-    const what = url === undefined ? `the data folder ${dataDir}` : 'the database in DATABASE_URL';
-    const { message } = (cause instanceof AggregateError ? cause.errors[0] : cause) as Error;
-    throw new Error(`Cannot open ${what}: ${message}`, { cause });
+    const { message } = cause as Error;
+    if (url !== undefined) throw new Error(`Cannot open the database in DATABASE_URL: ${message}`, { cause });
+    throw new Error(`Cannot open the data folder ${dataDir}: ${explainFailure(dataDir, message)}`, { cause });
   }
 }
 
@@ -61,7 +65,8 @@ export async function openDatabase(config: Config, entities: Entities): Promise<
     .transaction((manager) => migrate(manager))
     .catch(async (cause: unknown) => {
       await patient.destroy();
-      throw new Error(`Cannot bring the database up to date: ${(cause as Error).message}`, { cause });
+      const why = describeFullDisk(cause) ?? (cause as Error).message;
+      throw new Error(`Cannot bring the database up to date: ${why}`, { cause });
     });
   if (config.server.DATABASE_URL === undefined) return patient;
   await patient.destroy();

@@ -2,12 +2,17 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import { BOUNDS, type Problem } from '@spillway/contract';
 import type { Response } from 'express';
-import { isDatabaseOutage } from '../database/outage.js';
+import { describeFullDisk, isDatabaseOutage } from '../database/outage.js';
 import { log } from '../log.js';
 import { Refusal } from './problem.js';
 
 export function toRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
+  const fullDisk = describeFullDisk(error);
+  if (fullDisk !== undefined) {
+    log.error({ err: error }, 'the disk is full');
+    return new Refusal(503, fullDisk, {}, 2);
+  }
   if (isDatabaseOutage(error)) {
     return new Refusal(
       503,

@@ -4,6 +4,8 @@ import { DiscoveryService, MetadataScanner } from '@nestjs/core';
 import { systemApi as api, type Endpoint } from '@spillway/contract';
 import { DataSource } from 'typeorm';
 import { Drain } from '../cluster/drain.js';
+import { Config } from '../config.js';
+import { isDiskFull } from '../database/embedded/disk.js';
 import { openApiDocument } from './openapi.js';
 import { endpointOf, Serve, type Answer } from './serve.js';
 
@@ -14,6 +16,7 @@ export class SystemController {
   private document: object | undefined;
 
   constructor(
+    private readonly config: Config,
     private readonly database: DataSource,
     private readonly discovery: DiscoveryService,
     private readonly drain: Drain,
@@ -28,10 +31,15 @@ export class SystemController {
   @Serve(api.readiness)
   async readiness(): Answer<typeof api.readiness> {
     this.drain.refuseIfBegun();
-    const answered = this.database.query('SELECT').then(
-      () => true,
-      () => false,
-    );
+    const { DATABASE_URL, SPILLWAY_DATA_DIR } = this.config.server;
+    if (DATABASE_URL === undefined && isDiskFull(SPILLWAY_DATA_DIR)) return { status: 'ok', database: 'disk-full' };
+    // A transaction, so that it waits for as long as a change would.
+    const answered = this.database
+      .transaction(() => Promise.resolve())
+      .then(
+        () => true,
+        () => false,
+      );
     const isUp = await Promise.race([answered, sleep(DATABASE_PATIENCE_MS, false, { ref: false })]);
     return { status: 'ok', database: isUp ? 'up' : 'down' };
   }

@@ -1,0 +1,119 @@
+// PGlite never syncs by itself, so a power cut could lose or corrupt what it had called committed.
+import { closeSync, existsSync, fsyncSync, openSync } from 'node:fs';
+import { readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
+import { NodeFS } from '@electric-sql/pglite/nodefs';
+import { isSegment, removeSurplusSegments, WAL_SETTINGS } from './wal.js';
+
+interface Stream {
+  nfd?: number;
+  node: { name: string };
+}
+type Transfer = (stream: Stream, ...rest: unknown[]) => number;
+
+/** The parts of Emscripten and of PostgreSQL that this file leans on. PGlite's version is pinned for them. */
+interface Internals {
+  NODEFS: {
+    stream_ops: { fsync?: (stream: Stream) => number; read: Transfer; write: Transfer };
+    realPath: (node: unknown) => string;
+  };
+  HEAPU8: Uint8Array;
+  _InterruptPending: number;
+  _QueryCancelPending: number;
+}
+
+/** A statement never yields its thread, so these calls are the only view of one that is running. */
+export interface EngineObserver {
+  /** After each read or write of a file. `cancel` stops the statement as Ctrl-C would. */
+  onFileAccess(walBytes: number, cancel: () => void): void;
+  /** It must not return: PGlite would swallow the failure, and spin for ever at the next message. */
+  onFatal(message: string): never;
+}
+
+const SETTINGS = {
+  ...WAL_SETTINGS,
+  fsync: 'on',
+  wal_sync_method: 'fsync',
+  timezone: 'UTC',
+  log_min_messages: 'fatal',
+  log_line_prefix: '',
+  // A smaller sample than usual keeps ANALYZE short.
+  default_statistics_target: '20',
+};
+
+function syncPath(path: string, isFolder: boolean): void {
+  // Windows cannot open a folder, and needs no sync of one.
+  if (isFolder && process.platform === 'win32') return;
+  const file = openSync(path, isFolder ? 'r' : 'r+');
+  try {
+    fsyncSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+function addSync({ NODEFS }: Internals): void {
+  NODEFS.stream_ops.fsync = ({ nfd, node }) => {
+    if (nfd === undefined) syncPath(NODEFS.realPath(node), true);
+    else fsyncSync(nfd);
+    return 0;
+  };
+}
+
+function observeFiles(internals: Internals, observer: EngineObserver): void {
+  const cancel = (): void => {
+    for (const flag of [internals._QueryCancelPending, internals._InterruptPending]) internals.HEAPU8[flag] = 1;
+  };
+  const operations = internals.NODEFS.stream_ops;
+  for (const name of ['read', 'write'] as const) {
+    const transfer = operations[name];
+    operations[name] = (stream, ...rest) => {
+      const bytes = transfer(stream, ...rest);
+      observer.onFileAccess(name === 'write' && isSegment(stream.node.name) ? bytes : 0, cancel);
+      return bytes;
+    };
+  }
+}
+
+class SyncedNodeFs extends NodeFS {
+  constructor(
+    folder: string,
+    private readonly observer: EngineObserver,
+  ) {
+    super(folder);
+  }
+
+  override async init(...args: Parameters<NodeFS['init']>): ReturnType<NodeFS['init']> {
+    const { emscriptenOpts } = await super.init(...args);
+    const patch = (module: unknown): void => {
+      addSync(module as Internals);
+      observeFiles(module as Internals, this.observer);
+    };
+    const printErr = (line: string): void => {
+      if (/^(FATAL:|PANIC:|Aborted\()/.test(line)) this.observer.onFatal(line);
+    };
+    return { emscriptenOpts: { ...emscriptenOpts, printErr, preRun: [...(emscriptenOpts.preRun ?? []), patch] } };
+  }
+}
+
+/** Builds the database aside and moves it in whole, so that a crash in the first start leaves nothing half made. */
+async function create(folder: string): Promise<void> {
+  const draft = `${folder}.new`;
+  await rm(draft, { recursive: true, force: true });
+  await (await PGlite.create(draft)).close();
+  for (const entry of await readdir(draft, { recursive: true, withFileTypes: true })) {
+    syncPath(join(entry.parentPath, entry.name), entry.isDirectory());
+  }
+  syncPath(draft, true);
+  await rename(draft, folder);
+  syncPath(dirname(folder), true);
+}
+
+export async function openSyncedPglite(folder: string, observer: EngineObserver): Promise<PGlite> {
+  if (!existsSync(folder)) await create(folder);
+  removeSurplusSegments(folder);
+  const withoutNoSync = PGlite.defaultStartParams.filter((param) => param !== '-F');
+  const settings = Object.entries(SETTINGS).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
+  return PGlite.create({ fs: new SyncedNodeFs(folder, observer), startParams: [...withoutNoSync, ...settings] });
+}
