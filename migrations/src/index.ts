@@ -2,7 +2,8 @@ import { Access } from './access.js';
 import { Alerts } from './alerts.js';
 import { Clock } from './clock.js';
 import { Core } from './core.js';
+import { HistoryIndexes } from './history-indexes.js';
 import { Metrics } from './metrics.js';
 
 /** TypeORM runs them in the order of the timestamp that ends each one's name. */
-export const MIGRATIONS = [Core, Access, Metrics, Alerts, Clock];
+export const MIGRATIONS = [Core, Access, Metrics, Alerts, Clock, HistoryIndexes];

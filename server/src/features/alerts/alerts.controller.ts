@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { alertsApi as api, type Alert, type AlertDelivery } from '@spillway/contract';
 import { DataSource } from 'typeorm';
 import { visibleServices } from '../../platform/actor.js';
+import { equalTo, newestFirst } from '../../platform/database/newest-first.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { ALERT_COLUMNS } from './dispatcher.js';
 
@@ -15,19 +16,18 @@ export class AlertsController {
 
   @Serve(api.list)
   async list(@Checked() { actor, env, query }: Call<typeof api.list>): Answer<typeof api.list> {
-    const items = await this.database.query<Alert[]>(
-      `SELECT ${ALERT_COLUMNS} FROM alerts
-       WHERE env = $1 AND ($2::text[] IS NULL OR audience <@ $2) AND ($3::text IS NULL OR $3 = ANY (audience))
-         AND ($4::timestamptz IS NULL OR alerts.at >= $4) AND ($5::timestamptz IS NULL OR alerts.at <= $5)
-       ORDER BY alerts.id DESC LIMIT $6`,
-      [
-        env,
-        visibleServices(actor, env),
-        query.service,
-        query.from && new Date(query.from),
-        query.to && new Date(query.to),
-        query.limit ?? DEFAULT_PAGE,
-      ],
+    const { service, from, to, limit = DEFAULT_PAGE } = query;
+    const search = { table: 'alerts', indexed: equalTo({ env }), from, to, limit };
+    const filters = [env, visibleServices(actor, env), service, from && new Date(from), to && new Date(to)];
+    const items = await newestFirst(this.database.manager, search, ({ lowest, highest }, most) =>
+      this.database.query<Alert[]>(
+        `SELECT ${ALERT_COLUMNS} FROM alerts
+         WHERE env = $1 AND ($2::text[] IS NULL OR audience <@ $2) AND ($3::text IS NULL OR $3 = ANY (audience))
+           AND ($4::timestamptz IS NULL OR alerts.at >= $4) AND ($5::timestamptz IS NULL OR alerts.at <= $5)
+           AND alerts.id BETWEEN $6 AND $7
+         ORDER BY alerts.id DESC LIMIT $8`,
+        [...filters, lowest, highest, most],
+      ),
     );
     return { items };
   }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { AuditEntry, AuditQuery } from '@spillway/contract';
 import { DataSource } from 'typeorm';
 import { visibleServices, type Actor } from '../../platform/actor.js';
+import { equalTo, newestFirst, type Search } from '../../platform/database/newest-first.js';
 import { AuditRow } from '../changes/audit-row.js';
 import { kindNamed } from '../changes/document.js';
 
@@ -20,6 +21,12 @@ export interface AuditPage {
 
 function toEntry({ env, at, ...row }: AuditRow): AuditEntry {
   return { ...row, at: at.toISOString(), revertible: kindNamed(row.kind)?.revive !== undefined };
+}
+
+/** The filters that one of the log's indexes can serve. */
+function indexedPart(env: string | null, { service, key, kind }: AuditQuery): Search['indexed'] {
+  if (env === null) return { where: 'env IS NULL', values: [] };
+  return equalTo(service === undefined ? { env, kind } : { env, service, key });
 }
 
 @Injectable()
@@ -42,12 +49,12 @@ export class AuditLog {
       });
     if (from) select.andWhere('entry.at >= :from', { from: new Date(from) });
     if (to) select.andWhere('entry.at <= :to', { to: new Date(to) });
-    if (cursor) select.andWhere('entry.id < :cursor', { cursor });
+    select.andWhere('entry.id BETWEEN :lowest AND :highest').orderBy('entry.id', 'DESC');
 
-    const rows = await select
-      .orderBy('entry.id', 'DESC')
-      .limit(limit + 1)
-      .getMany();
+    const search = { table: 'audit', indexed: indexedPart(env, query), from, to, cursor, limit: limit + 1 };
+    const rows = await newestFirst(this.database.manager, search, (ids, most) =>
+      select.setParameters(ids).limit(most).getMany(),
+    );
     const items = rows.slice(0, limit).map(toEntry);
     return { items, next: rows.length > limit ? (items.at(-1)?.id ?? null) : null };
   }

@@ -17,7 +17,7 @@ const VARIABLES = {
 
 /** Reads and deletes come in batches, so that a kill switch never waits long behind one on the embedded database. */
 const DELETE_BATCH = 2000;
-const SECONDS_A_READ = 86_400;
+const SECONDS_A_READ: Record<Resolution, number> = { 1: 1800, [MINUTE]: 21_600 };
 
 export type KeyRef = ServiceRef & { key: string };
 
@@ -49,8 +49,9 @@ export class History {
   /** What is not rolled up yet comes from memory. */
   async ticks(where: KeyRef, { from, to }: Range, resolution: Resolution): Promise<Tick[]> {
     const rows: HistoryRow[] = [];
-    for (let start = floorTo(from, MINUTE); start < to; start += SECONDS_A_READ) {
-      rows.push(...(await this.rows(where, { from: start, to: Math.min(start + SECONDS_A_READ, to) }, resolution)));
+    const step = SECONDS_A_READ[resolution];
+    for (let start = floorTo(from, MINUTE); start < to; start += step) {
+      rows.push(...(await this.rows(where, { from: start, to: Math.min(start + step, to) }, resolution)));
     }
     const storedTo = (rows.findLast(({ key }) => key === WHOLE_SERVICE)?.start ?? 0) + MINUTE;
     const recent = (await this.fleet.view())
