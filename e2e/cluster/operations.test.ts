@@ -81,10 +81,14 @@ describe.skipIf(lacksPostgres())('a backup', () => {
     const server = await serverFor({ database: 'postgres' });
     const token = await server.sdkToken(service);
     await server.putRule(service, 'points', {});
+    const held = ['reviews', 'unused'].map((key) => ({ ...at, key, body: { reason } }));
+    for (const hold of held) await server.putRule(service, hold.key, {});
+    for (const hold of held) await server.call(switchesApi.degrade, hold);
     const file = join(scratchFolder(), 'spillway.backup');
     await runCli(['backup', file], { server });
     const [checkout] = await startInstances(1, () => ({ url: server.url, token }));
-    keepCalling(() => checkout.isDegraded('points'));
+    keepCalling(() => ['points', 'reviews'].map((key) => checkout.isDegraded(key)));
+    for (const hold of held) await server.call(switchesApi.restore, hold);
     await server.call(switchesApi.degrade, { ...at, body: { reason } });
     await expect.poll(() => checkout.isDegraded('points')).toBe(true);
     await server.stop();
@@ -93,23 +97,29 @@ describe.skipIf(lacksPostgres())('a backup', () => {
     server.variables.DATABASE_URL = await createDatabase();
     await direct(server.variables, 'restore-backup', file);
     const elsewhere = await serverFor({ variables: server.variables });
-    for (const key of ['a', 'b', 'c']) await elsewhere.putRule(service, key, {});
+    for (const key of ['a', 'b', 'c', 'd']) await elsewhere.putRule(service, key, {});
     await server.start();
 
     await expect
       .poll(() => server.call(instancesApi.list, at))
-      .toMatchObject({ revision: 4, instances: [{ revision: 2, status: 'ahead' }] });
+      .toMatchObject({ revision: 9, instances: [{ revision: 8, status: 'ahead' }] });
     const newEpoch = (...more) => runCli(['new-epoch', '--reason', 'restored', ...more], { server });
     await expect.poll(newEpoch).toMatchObject({
       code: 4,
-      stderr: expect.stringContaining('points is degraded for 100% of calls, and would be for 0%'),
+      stderr: expect.stringContaining(
+        [
+          'points is degraded for 100% of calls, and would be for 0%',
+          'reviews is degraded for 0% of calls, and would be for 100%',
+          'unused has no calls to measure, and would be degraded for 100%',
+        ].join('\n  '),
+      ),
     });
     expect(checkout.isDegraded('points')).toBe(true);
 
     expect(await newEpoch('--yes')).toMatchObject({ code: 0 });
     await expect
       .poll(() => server.call(instancesApi.list, at))
-      .toMatchObject({ instances: [{ revision: 5, status: 'applied' }] });
+      .toMatchObject({ instances: [{ revision: 10, status: 'applied' }] });
     expect(checkout.isDegraded('points')).toBe(false);
   });
 });

@@ -11,7 +11,7 @@ type Options = ConnectionOptions & { reason: string; yes?: boolean };
 /** A measured share wanders this far from the one in force without meaning anything. */
 const NOISE_PERCENT = 5;
 
-/** The services whose instances hold lost revisions, and their keys that are more degraded than the database says. */
+/** The services whose instances hold lost revisions, and their keys that are more or less degraded than the database says. */
 async function whatIsAtStake(call: ApiCall, env: string): Promise<string[]> {
   const ahead = (await call(instancesApi.listAll, { env })).instances.filter(
     ({ connected, status }) => connected && status === 'ahead',
@@ -24,9 +24,14 @@ async function whatIsAtStake(call: ApiCall, env: string): Promise<string[]> {
       (await call(rulesApi.list, { env, service })).items.map(({ key, state }) => [key, state.percent]),
     );
     for (const { key, figures } of (await call(metricsApi.summary, { env, query: { service } })).keys) {
-      const [now, after] = [Math.round(figures.degradedRate ?? 0), stored.get(key) ?? 0];
-      if (now > after + NOISE_PERCENT)
+      if (figures.degradedRate === null) continue;
+      const [now, after] = [Math.round(figures.degradedRate), stored.get(key) ?? 0];
+      stored.delete(key);
+      if (Math.abs(now - after) > NOISE_PERCENT)
         lines.push(`  ${key} is degraded for ${now}% of calls, and would be for ${after}%`);
+    }
+    for (const [key, after] of stored) {
+      if (after > 0) lines.push(`  ${key} has no calls to measure, and would be degraded for ${after}%`);
     }
   }
   return lines.map(printable);
@@ -43,7 +48,8 @@ export function define(command: Command): void {
     const atStake = (await Promise.all(items.map(({ name }) => whatIsAtStake(call, name)))).flat();
     if (!options.json) for (const line of atStake) note(line);
     if (atStake.length > 0 && !options.yes) {
-      const advice = 'Nothing was changed. Degrade again what must stay degraded, then run this with --yes';
+      const advice =
+        'Nothing was changed. Degrade what must stay degraded and restore what must not be, then run this with --yes';
       throw new Failure(advice, EXIT.conflict, { atStake });
     }
     const begun = await call(operationsApi.newEpoch, { body: { reason: options.reason } });
