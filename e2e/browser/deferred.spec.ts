@@ -30,6 +30,9 @@ test('work that a degrade put off shows on Now, drains after the restore, and le
     await server.call(switchesApi.restore, { ...target, body: { reason: 'test' } });
     await expect(backlog.getByRole('cell')).toHaveText(['shop/points', 'Needs a person', '0', '–', '1']);
     await expect(page.getByRole('row', { name: 'order-2' })).toContainText('<i>No such account</i>');
+    await database.query(`INSERT INTO spillway_deferred (key, id, work) VALUES ('points', 'ownerless', '{}')`);
+    await expect(backlog.getByRole('cell')).toHaveText(['shop/points', '1 unclaimed', '0', '–', '1']);
+    await expect(page.getByText('given the claim option')).toBeVisible();
     await expectAccessible(page);
     await expectFitsPhone(page);
   } finally {

@@ -85,6 +85,23 @@ describe.skipIf(lacksPostgres())('deferred work', () => {
     await expect.poll(() => work.backlog()).toMatchObject({ waiting: 0, dead: 1 });
   });
 
+  it('replaces a dead letter that is deferred again, and leaves a waiting item as it is', async () => {
+    const replay = vi.fn((payload) => payload === 'wrong' && Promise.reject(new Error('no such account')));
+    const spillway = withRule({});
+    const { database, work } = await queueOf(spillway, { replay, attempts: 1 });
+    await work.defer(database, { id: 'order', payload: 'wrong' });
+    await expect.poll(() => work.backlog()).toMatchObject({ dead: 1 });
+    await work.stop();
+    for (const payload of ['corrected', 'repeated']) await work.defer(database, { id: 'order', payload });
+    expect(await work.backlog()).toMatchObject({ waiting: 1, dead: 0 });
+    await work.start();
+    await expect.poll(() => work.backlog()).toMatchObject({ waiting: 0, dead: 0 });
+    expect(replay.mock.calls).toMatchObject([
+      ['wrong', { attempt: 1 }],
+      ['corrected', { attempt: 1 }],
+    ]);
+  });
+
   it("spends no attempt on a guard's refusal, and one user's limit stops nobody else", async () => {
     const replay = vi.fn();
     const spillway = withRule({ limits: [{ rate: '1/h', by: 'userId', shedAt: '100%' }] });

@@ -5,5 +5,5 @@ export type * from './engine/types.js';
 export type { RedisClient } from './fleet/types.js';
 export type { Defaults, SpillwayOptions } from './options.js';
 export { Spillway } from './spillway.js';
-export type { Status } from './sync/types.js';
+export type { Identity, Status } from './sync/types.js';
 export type { Logger } from './telemetry/logger.js';

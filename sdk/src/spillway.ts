@@ -22,7 +22,7 @@ import type { Pass, SpillwayEvents, SwitchState, Widened } from './engine/types.
 import { Fleet } from './fleet/fleet.js';
 import { checkOptions, type SpillwayOptions } from './options.js';
 import { Sync } from './sync/sync.js';
-import type { Status } from './sync/types.js';
+import type { Identity, Status } from './sync/types.js';
 import { SafeLogger } from './telemetry/logger.js';
 
 /** Guards a service's calls. Every decision is made in this process, whether or not the server can be reached. */
@@ -159,6 +159,11 @@ export class Spillway {
   /** Shows a key's deferred work on the dashboard. `DeferredWork` calls it; so may a queue of your own. */
   reportBacklog(backlog: Backlog): void {
     this.sync.send(BACKLOG_EVENT, backlog);
+  }
+
+  /** The environment and service that this process belongs to. `DeferredWork` keeps services' work apart by it. */
+  identity(): Identity {
+    return this.sync.identity();
   }
 
   /** Each key's totals, and the gauges. */

@@ -11,6 +11,7 @@ const backlogShape = {
   waiting: amount,
   oldestMs: amount,
   dead: amount,
+  unclaimed: amount.optional(),
   deadLetters: z
     .array(
       z.object({

@@ -18,6 +18,8 @@ export interface Backlog {
   /** The age of the oldest item that is waiting; 0 if none is. */
   oldestMs: number;
   dead: number;
+  /** Items of this key that have no known owner. No worker replays them until one claims them. */
+  unclaimed?: number;
   /** The latest few. */
   deadLetters: DeadLetter[];
 }

@@ -17,6 +17,36 @@ function workerOn({ takeMs }) {
   return { replay, work: new DeferredWork(standalone().spillway, { key: 'points', database: { query }, replay }) };
 }
 
+/** A table that always has another item. */
+const endless = {
+  query: async (text) => ({ rows: text.includes('SKIP LOCKED') ? [{ id: 'next', attempts: 1, work: '{}' }] : [] }),
+};
+
+it('adds few calls to a dependency that is failing, and is back at its rate once that answers', async () => {
+  const replay = vi.fn<() => unknown>(() => Promise.reject(new Error('down')));
+  const work = new DeferredWork(standalone().spillway, { key: 'points', database: endless, replay });
+  await work.start();
+  await advance(60_000);
+  // Seven while the pauses double, then one each 5 s. At its rate it would have made 600.
+  expect(replay).toHaveBeenCalledTimes(17);
+
+  replay.mockImplementation(() => undefined);
+  await advance(5000);
+  replay.mockClear();
+  await advance(10_000);
+  expect(replay).toHaveBeenCalledTimes(100);
+  await work.stop();
+});
+
+it('keeps its rate past items that fail alone', async () => {
+  const replay = vi.fn(() => replay.mock.calls.length % 2 === 0 && Promise.reject(new Error('bad item')));
+  const work = new DeferredWork(standalone().spillway, { key: 'points', database: endless, replay });
+  await work.start();
+  await advance(9950);
+  expect(replay).toHaveBeenCalledTimes(100);
+  await work.stop();
+});
+
 it('stays stopped when it is stopped while starting', async () => {
   const { work, replay } = workerOn({ takeMs: 0 });
   await Promise.all([work.start(), work.stop()]);

@@ -2,7 +2,10 @@ import type { Backlog } from '@spillway/contract';
 import { pause } from '../guards/time/timers.js';
 import type { Spillway } from '../spillway.js';
 import { SafeLogger } from '../telemetry/logger.js';
+import { Claims } from './claims.js';
+import { Pace } from './pace.js';
 import { policyOf, retryMs, type Policy } from './policy.js';
+import { queuesOf } from './queues.js';
 import { replayItem } from './replay.js';
 import { DEFERRED_TABLE_SQL, Store, type Held } from './store.js';
 import type { DeferredItem, DeferredOptions, Queryable } from './types.js';
@@ -15,6 +18,8 @@ const LONGEST_ID = 200;
 export class DeferredWork<Payload> {
   private readonly policy: Policy;
   private readonly store: Store;
+  private readonly claims: Claims | undefined;
+  private readonly pace: Pace;
   private readonly logger: SafeLogger;
   private readonly replaying = new Set<Promise<void>>();
   private running: { stop: AbortController; loops: Promise<unknown> } | undefined;
@@ -27,7 +32,9 @@ export class DeferredWork<Payload> {
     private readonly options: DeferredOptions<Payload>,
   ) {
     this.policy = policyOf(options);
-    this.store = new Store(options.database, options.key);
+    this.store = new Store(options.database, () => queuesOf(options.key, spillway.identity()));
+    this.claims = options.claim && new Claims(this.store, (item) => this.isClaimed(item));
+    this.pace = new Pace(this.policy.concurrency);
     this.logger = new SafeLogger(options.logger);
   }
 
@@ -45,11 +52,7 @@ export class DeferredWork<Payload> {
     await Promise.all([this.options.database.query(DEFERRED_TABLE_SQL), this.spillway.ready()]);
     if (this.running || this.stops !== stops) return;
     const stop = new AbortController();
-    const report = async (): Promise<number> => {
-      this.spillway.reportBacklog(await this.store.backlog());
-      return REPORT_EVERY_MS;
-    };
-    const loops = [() => this.takeNext(), report].map((step) => this.repeat(step, stop.signal));
+    const loops = [() => this.takeNext(), () => this.takeStock()].map((step) => this.repeat(step, stop.signal));
     this.running = { stop, loops: Promise.all(loops) };
   }
 
@@ -63,7 +66,7 @@ export class DeferredWork<Payload> {
     await Promise.all(this.replaying);
   }
 
-  backlog(): Promise<Backlog> {
+  backlog(): Promise<Required<Backlog>> {
     return this.store.backlog();
   }
 
@@ -82,11 +85,35 @@ export class DeferredWork<Payload> {
     }
   }
 
+  private async takeStock(): Promise<number> {
+    await this.store.adoptProvisional();
+    await this.claims?.claimNextPage();
+    const backlog = await this.store.backlog();
+    this.spillway.reportBacklog(backlog);
+    if (backlog.unclaimed > 0 && !this.claims) {
+      const advice = "They are kept, and not replayed until their service's DeferredWork is given the claim option";
+      this.logger.warnOnce(`${this.subject} has items with no known owner. ${advice}.`);
+    }
+    return REPORT_EVERY_MS;
+  }
+
+  private isClaimed(item: DeferredItem<unknown>): boolean {
+    try {
+      // Not any truthy answer: a promise is one, whatever it comes to.
+      return (this.options.claim?.(item) as unknown) === true;
+    } catch (error) {
+      this.logger.warnOnce(`${this.subject} leaves an item unclaimed, because claim threw`, error);
+      return false;
+    }
+  }
+
   private async takeNext(): Promise<number> {
-    if (this.replaying.size >= this.policy.concurrency) {
+    if (this.replaying.size >= this.pace.concurrency) {
       await Promise.race(this.replaying);
       return 0;
     }
+    const waitMs = this.pace.waitMs(performance.now());
+    if (waitMs > 0) return Math.min(waitMs, IDLE_MS);
     // Even a partial degrade waits: a dependency that is only part way back does not need a backlog on top.
     const isDegraded = this.spillway.switches().some(({ key, percent }) => key === this.options.key && percent > 0);
     const held = isDegraded || performance.now() < this.pausedUntil ? undefined : await this.store.take();
@@ -102,6 +129,8 @@ export class DeferredWork<Payload> {
     if (held.attempts > this.policy.attempts)
       return this.store.fail(held, 'Its worker ended during the last attempt', undefined);
     const ending = await replayItem(this.spillway, this.options, this.store, held);
+    if (ending.how === 'failed') this.pace.failed(performance.now());
+    else if (ending.how !== 'refused') this.pace.answered();
     if (ending.how === 'done') return this.store.finish(held);
     if (ending.how === 'refused') {
       this.pausedUntil = performance.now() + Math.min(ending.retryAfterMs || IDLE_MS, IDLE_MS);
@@ -111,11 +140,12 @@ export class DeferredWork<Payload> {
     return this.store.fail(held, ending.error, waitMs);
   }
 
+  private get subject(): string {
+    return `Deferred work for ${JSON.stringify(this.options.key)}`;
+  }
+
   private complain(error: unknown): undefined {
-    this.logger.warnOnce(
-      `Deferred work for ${JSON.stringify(this.options.key)} cannot reach its table, and keeps trying`,
-      error,
-    );
+    this.logger.warnOnce(`${this.subject} cannot reach its table, and keeps trying`, error);
     return undefined;
   }
 }

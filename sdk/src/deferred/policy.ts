@@ -15,6 +15,7 @@ const optionsSchema = z.strictObject({
   attempts: wholeNumber(1).default(20),
   backoff: positiveDuration.default('1s'),
   isFailure: aFunction.optional(),
+  claim: aFunction.optional(),
   logger: z.unknown().optional(),
 });
 

@@ -8,7 +8,7 @@ export interface Queryable {
 }
 
 export interface DeferredItem<Payload> {
-  /** Names the work, such as an order's id. Deferring an id that is already waiting changes nothing. */
+  /** Names the work, such as an order's id. Deferring an id that is already waiting changes nothing; a dead letter's is replaced. */
   id: string;
   /** Stored as JSON. */
   payload: Payload;
@@ -41,5 +41,10 @@ export interface DeferredOptions<Payload> {
   backoff?: Duration;
   /** False marks a business error, which no retry will mend: the item becomes a dead letter at once. */
   isFailure?: (error: unknown) => boolean;
+  /**
+   * Says whether an item that has no owner, such as one stored by 0.1.0, is this service's in this environment. Until
+   * a worker says so, the item is only counted. Another service's item may have another shape.
+   */
+  claim?: (item: DeferredItem<unknown>) => boolean;
   logger?: Logger;
 }

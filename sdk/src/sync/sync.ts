@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import {
   DEFAULT_ENV,
   describeCodeRules,
@@ -19,7 +20,7 @@ import { Readiness } from './readiness.js';
 import { RulesInForce } from './rules-in-force.js';
 import { splitReport } from './split-report.js';
 import { startFromDisk } from './starting-rules.js';
-import type { ConnectionOptions, Status, SyncHost } from './types.js';
+import type { ConnectionOptions, Identity, Status, SyncHost } from './types.js';
 
 const SDK_NAME = 'node/0.1.0';
 const TICKS_PER_HEARTBEAT = LINK_TIMING.heartbeatMs / LINK_TIMING.reportMs;
@@ -90,6 +91,15 @@ export class Sync {
     const { env, service } = this.rules.snapshot ?? this.connection;
     if (!this.hasServer) return [env ?? DEFAULT_ENV, service ?? ''];
     return env === undefined || service === undefined ? undefined : [env, service];
+  }
+
+  identity(): Identity {
+    const { token, env = DEFAULT_ENV, service = '' } = this.connection;
+    const names = this.names();
+    const mark = token
+      ? createHmac('sha256', token).update('identity').digest('hex').slice(0, 32)
+      : `${env}/${service}`;
+    return { names: names?.[1] ? names : undefined, mark };
   }
 
   /** Drops the message if the link is down. */

@@ -34,6 +34,14 @@ export interface Status {
   warnings: string[];
 }
 
+/** Whose a process is, for what it stores beside other services. */
+export interface Identity {
+  /** Undefined until the options or a snapshot give both. */
+  names: [env: string, service: string] | undefined;
+  /** Stands in for them, and holds no secret: a digest of the token, which belongs to one service of one environment. */
+  mark: string;
+}
+
 export interface SyncLogger {
   info(message: string): void;
   warn(message: string): void;

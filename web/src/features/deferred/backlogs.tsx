@@ -18,7 +18,7 @@ export function useBacklogs(): UseQueryResult<{ items: BacklogView[] }> {
   return useApi(deferredApi.list, { env: useEnv() }, { everyMs: 3000, topics: [] });
 }
 
-function Standing({ backlog: { stale, reportedAt, dead, waiting } }: { backlog: BacklogView }): ReactNode {
+function Standing({ backlog: { stale, reportedAt, dead, waiting, unclaimed } }: { backlog: BacklogView }): ReactNode {
   const t = useDeferredText();
   if (stale)
     return (
@@ -29,6 +29,7 @@ function Standing({ backlog: { stale, reportedAt, dead, waiting } }: { backlog: 
         </Text>
       </>
     );
+  if (unclaimed) return <Tag tone="bad">{t.unclaimed(unclaimed)}</Tag>;
   if (dead > 0) return <Tag tone="bad">{t.needsPerson}</Tag>;
   return waiting > 0 ? <Tag tone="info">{t.pending}</Tag> : <Tag tone="ok">{t.clear}</Tag>;
 }
@@ -59,11 +60,12 @@ export function BacklogTable({ backlogs, pageSize }: { backlogs: BacklogView[]; 
   );
 }
 
-/** The keys that have work waiting or dead, if any. */
+/** The keys that have work waiting, dead or unclaimed, if any. */
 export function BacklogPanel(): ReactNode {
   const t = useDeferredText();
   const env = useEnv();
-  const backlogs = useBacklogs().data?.items.filter(({ waiting, dead }) => waiting + dead > 0) ?? [];
+  const backlogs =
+    useBacklogs().data?.items.filter(({ waiting, dead, unclaimed = 0 }) => waiting + dead + unclaimed > 0) ?? [];
   if (backlogs.length === 0) return null;
   return (
     <Panel

@@ -62,6 +62,7 @@ export default function DeferredPage(): ReactNode {
                 <BacklogTable backlogs={items} />
               )}
             </Panel>
+            {items.some(({ unclaimed }) => unclaimed) && <Text c="dimmed">{t.unclaimedHint}</Text>}
             {items
               .filter(({ dead }) => dead > 0)
               .map((backlog) => (

@@ -12,6 +12,9 @@ export const useDeferredText = defineMessages(
     clear: 'Nothing waits',
     pending: 'To be replayed',
     needsPerson: 'Needs a person',
+    unclaimed: (count: number) => `${count.toLocaleString('en')} unclaimed`,
+    unclaimedHint:
+      'Unclaimed items have no known owner. They are kept, and replayed once their service’s DeferredWork is given the claim option.',
     stale: 'No worker',
     lastReport: 'last report',
     deadOf: (name: string) => `Dead letters of ${name}`,
@@ -34,6 +37,8 @@ export const useDeferredText = defineMessages(
     clear: '没有积压',
     pending: '等待重放',
     needsPerson: '需要人工处理',
+    unclaimed: (count) => `${count} 条待认领`,
+    unclaimedHint: '待认领的任务归属不明。它们会一直保留，为所属服务的 DeferredWork 设置 claim 选项后才会重放。',
     stale: '没有进程在处理',
     lastReport: '最后上报于',
     deadOf: (name) => `${name} 的死信`,
