@@ -1,4 +1,5 @@
 import type { Json, Reason, Rule } from '@spillway/contract';
+import { copyData } from '../guards/copy-data.js';
 import { startDeadline } from '../guards/time/timers.js';
 import type { GuardedKey } from './guarded-key.js';
 import { RejectedError } from './rejected-error.js';
@@ -16,7 +17,7 @@ const ruleAnswers = ({ fallback }: Rule, reason: Reason): boolean => fallback?.o
 /** A copy, since one caller's changes must not reach the next. */
 export function ruleValue(rule: Rule, reason: Reason): Json | undefined {
   const value = ruleAnswers(rule, reason) ? rule.fallback?.value : undefined;
-  return typeof value === 'object' ? structuredClone(value) : value;
+  return copyData(value) as Json | undefined;
 }
 
 /** The step's source, if the step is for this failure. */

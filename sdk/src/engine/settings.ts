@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '@spillway/contract';
+import { copyData } from '../guards/copy-data.js';
 import type { SafeLogger } from '../telemetry/logger.js';
 
 const kindOf = (value: unknown): string => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
@@ -19,7 +20,7 @@ export class Settings {
     defaults: ReadonlyMap<string, Json>,
     private readonly logger: SafeLogger,
   ) {
-    this.defaults = new Map([...defaults].map(([key, value]) => [key, frozen(structuredClone(value))]));
+    this.defaults = new Map([...defaults].map(([key, value]) => [key, frozen(copyData(value) as Json)]));
     this.replace([]);
   }
 

@@ -23,20 +23,19 @@ export function copyData(value: unknown, copies = new Map<object, unknown>()): u
   return copy;
 }
 
+/** How many prototypes stand above an object. It tells a plain one from a class's in any realm, such as Jest's. */
+function depthOf(value: object): number {
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  return prototype === null ? 0 : 1 + depthOf(prototype);
+}
+
 /** An empty collection, or a shallow copy, in which even a field named `__proto__` is already its own. */
 function shellOf(value: object): object | undefined {
-  switch (Object.getPrototypeOf(value)) {
-    case Object.prototype:
-      return { ...value };
-    case null:
-      return Object.assign(Object.create(null) as object, value);
-    case Array.prototype:
-      return [...(value as unknown[])];
-    case Map.prototype:
-      return new Map();
-    case Set.prototype:
-      return new Set();
-    default:
-      return undefined;
-  }
+  const depth = depthOf(value);
+  if (depth === 0) return Object.assign(Object.create(null) as object, value);
+  if (depth === 1) return { ...value };
+  if (depth > 2) return undefined;
+  if (Array.isArray(value)) return [...(value as unknown[])];
+  if (types.isMap(value)) return new Map();
+  return types.isSet(value) ? new Set() : undefined;
 }
