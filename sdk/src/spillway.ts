@@ -1,4 +1,5 @@
 import { BACKLOG_EVENT, type Backlog, type Json } from '@spillway/contract';
+import { matchAcrossCopies, sharedByCopies } from './copies.js';
 import { NO_OPTIONS } from './engine/call-options.js';
 import { acquire, isDegraded, tryAcquire } from './engine/checks.js';
 import { checkDefaults } from './engine/defaults.js';
@@ -25,8 +26,16 @@ import { Sync } from './sync/sync.js';
 import type { Identity, Status } from './sync/types.js';
 import { SafeLogger } from './telemetry/logger.js';
 
+/** The `Spillway` class of each copy of the SDK in this process. */
+export const SPILLWAY_CLASSES = sharedByCopies('classes', () => new Set<typeof Spillway>());
+
 /** Guards a service's calls. Every decision is made in this process, whether or not the server can be reached. */
 export class Spillway {
+  static {
+    matchAcrossCopies(this, 'Spillway');
+    SPILLWAY_CLASSES.add(this);
+  }
+
   private readonly engine: Engine;
   private readonly sync: Sync;
   private readonly fleet: Fleet;

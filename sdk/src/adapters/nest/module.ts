@@ -2,7 +2,7 @@ import { Inject, Module } from '@nestjs/common';
 import type { DynamicModule, FactoryProvider, ModuleMetadata, OnApplicationShutdown } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import type { SpillwayOptions } from '../../options.js';
-import { Spillway } from '../../spillway.js';
+import { Spillway, SPILLWAY_CLASSES } from '../../spillway.js';
 import { RejectionFilter } from './routes.js';
 
 export interface SpillwayAsyncOptions extends Pick<ModuleMetadata, 'imports'>, Pick<FactoryProvider, 'inject'> {
@@ -25,15 +25,18 @@ export class SpillwayModule implements OnApplicationShutdown {
       await spillway.ready();
       return spillway;
     };
+    // A class is its own injection token, so each other copy's has to lead to the same instance.
+    const otherCopies = [...SPILLWAY_CLASSES].filter((type) => type !== Spillway);
     return {
       module: SpillwayModule,
       global: true,
       imports,
       providers: [
         { provide: Spillway, inject, useFactory: create },
+        ...otherCopies.map((type) => ({ provide: type, useExisting: Spillway })),
         { provide: APP_FILTER, useClass: RejectionFilter },
       ],
-      exports: [Spillway],
+      exports: [Spillway, ...otherCopies],
     };
   }
 
