@@ -1,5 +1,6 @@
 // What a failed call says about its dependency, read from the error or the HTTP response that it ended with.
 import { RejectedError } from './rejected-error.js';
+import { rpcStatusOf, type RpcError } from './rpc-errors.js';
 
 /** Marks an HTTP answer that Spillway gave in a service's place. */
 export const REASON_HEADER = 'spillway-reason';
@@ -11,9 +12,8 @@ export const REASON_HEADER = 'spillway-reason';
 export type Blame = 'dependency' | 'caller' | 'refusal';
 
 /** The fields that Node's HTTP clients and frameworks share. */
-interface HttpLike {
-  status?: unknown;
-  statusCode?: unknown;
+interface HttpLike extends RpcError {
+  getStatus?: () => number;
   headers?: Record<string, unknown>;
   response?: HttpLike;
 }
@@ -43,12 +43,22 @@ function headerOf(ending: unknown, name: string): unknown {
 }
 
 const statusOf = (ending: unknown): unknown =>
-  read(ending, ({ status, statusCode }) => (typeof status === 'number' ? status : statusCode));
+  read(ending, (http) => (typeof http.status === 'number' ? http.status : (http.statusCode ?? rpcStatusOf(http))));
+
+/** A service's refusal comes in a header over HTTP, and in the reply over NestJS's message transports. */
+const reasonOf = (ending: unknown): unknown =>
+  headerOf(ending, REASON_HEADER) ?? read(ending, ({ status, reason }) => (status === 'error' ? reason : undefined));
+
+/** Whether a NestJS handler threw this to answer its caller: an `HttpException` below 500, or its like for RPC. */
+export function isHandlersAnswer(error: unknown): boolean {
+  const status = read(error, (http) => (http.getError ? rpcStatusOf(http) : http.getStatus?.()));
+  return typeof status === 'number' && status < 500;
+}
 
 export function blameFor(ending: unknown): Blame {
-  const reason = ending instanceof RejectedError ? ending.reason : headerOf(ending, REASON_HEADER);
+  const reason = ending instanceof RejectedError ? ending.reason : reasonOf(ending);
   if (isRefusalReason(reason)) return 'refusal';
-  return isCallersFault(statusOf(ending)) ? 'caller' : 'dependency';
+  return isCallersFault(statusOf(ending)) || isHandlersAnswer(ending) ? 'caller' : 'dependency';
 }
 
 /** How long the other side asked to be left alone, or 0. `Retry-After` is a number of seconds or a date. */

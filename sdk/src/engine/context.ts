@@ -1,9 +1,18 @@
 import type { CallContext } from './types.js';
 
+/** What a call whose answer is a stream of values tells the engine. */
+export interface Streaming {
+  /** The first value has come: the timeout and the latency end, and the call can no longer be repeated. */
+  beginAnswer(): void;
+  /** Frees the slots now, for a subscriber whose next call comes before any promise could settle. */
+  endAnswer(result: unknown): void;
+}
+
 /** What the call is handed. An `AbortController` costs more than all the guards together, so it is made on demand. */
 export class Context implements CallContext {
   #controller: AbortController | undefined;
   #abortReason: (() => unknown) | undefined;
+  #streaming: Streaming | undefined;
 
   constructor(readonly attempt: number) {}
 
@@ -13,6 +22,15 @@ export class Context implements CallContext {
       if (this.#abortReason !== undefined) this.#controller.abort(this.#abortReason());
     }
     return this.#controller.signal;
+  }
+
+  /** Only a call that was given a signal or a timeout has it. */
+  get streaming(): Streaming | undefined {
+    return this.#streaming;
+  }
+
+  static follow(context: Context, streaming: Streaming): void {
+    context.#streaming = streaming;
   }
 
   /** The reason is made only for a call that reads its signal, since an `Error` takes microseconds. */

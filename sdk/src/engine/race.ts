@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { Deadline, Deadlines } from '../guards/time/deadlines.js';
 import { onAbort } from '../guards/time/timers.js';
-import { Context } from './context.js';
+import { Context, type Streaming } from './context.js';
 import { RejectedError } from './rejected-error.js';
 import type { Ticket } from './ticket.js';
 
@@ -14,7 +14,7 @@ export interface Runner {
 }
 
 /** One call against its timeout and its caller's signal. A call that loses keeps its slots while it runs on. */
-export class Race implements Deadline {
+export class Race implements Deadline, Streaming {
   previous: Deadline | undefined = undefined;
   next: Deadline | undefined = undefined;
   dueAt = 0;
@@ -23,6 +23,7 @@ export class Race implements Deadline {
   private readonly scope = new AsyncResource('Spillway');
   private stopWatching: (() => void) | undefined = undefined;
   private isInterrupted = false;
+  private hasEnded = false;
 
   constructor(
     private readonly runner: Runner,
@@ -39,6 +40,7 @@ export class Race implements Deadline {
     this.deadlines?.add(this, this.ticket.startedAt);
     if (signal !== undefined)
       this.stopWatching = onAbort(signal, () => this.interrupt('abandoned', () => signal.reason));
+    Context.follow(this.context, this);
     this.runner.invoke(this.context).then(
       (result) => this.end(true, result),
       (error: unknown) => this.end(false, error),
@@ -49,7 +51,18 @@ export class Race implements Deadline {
     this.interrupt('timeout', () => new RejectedError(this.ticket.key.name, 'timeout'));
   }
 
+  beginAnswer(): void {
+    this.deadlines?.remove(this);
+    this.ticket.beginAnswer(performance.now());
+  }
+
+  endAnswer(result: unknown): void {
+    this.end(true, result);
+  }
+
   private end(hasReturned: boolean, result: unknown): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
     const { runner, ticket } = this;
     if (this.isInterrupted) {
       ticket.settle('abandoned', performance.now());

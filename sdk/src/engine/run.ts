@@ -72,7 +72,7 @@ class Run<Value> implements Runner {
   }
 
   interrupted(): unknown {
-    return this.failed({ key: this.key.name, reason: 'timeout', retryAfterMs: 0 }, 'dependency');
+    return this.failed({ key: this.key.name, reason: 'timeout', retryAfterMs: 0 }, true);
   }
 
   /** The caller gets a fallback whoever is to blame. If the app has called it a failure, a 4xx is one. */
@@ -82,7 +82,11 @@ class Run<Value> implements Runner {
     const blame = isJudged && found === 'caller' ? 'dependency' : found;
     ticket.settle(OUTCOMES[blame], performance.now());
     if (blame === 'refusal') stats.counts.allowed++;
-    return this.failed({ key: name, reason: 'error', ...shown, retryAfterMs: retryAfterOf(ending, Date.now()) }, blame);
+    const mayRetry = blame === 'dependency' && ticket.firstValue === undefined;
+    return this.failed(
+      { key: name, reason: 'error', ...shown, retryAfterMs: retryAfterOf(ending, Date.now()) },
+      mayRetry,
+    );
   }
 
   private go(ticket: Ticket | Denial): unknown {
@@ -119,10 +123,10 @@ class Run<Value> implements Runner {
     return fallBack(this.key, this.options, context, this.provenance);
   }
 
-  private failed(failure: FallbackContext, blame: Blame): unknown {
+  private failed(failure: FallbackContext, mayRetry: boolean): unknown {
     const { signal } = this.options;
     signal?.throwIfAborted();
-    const delayMs = blame === 'dependency' ? this.retryDelay(failure) : undefined;
+    const delayMs = mayRetry ? this.retryDelay(failure) : undefined;
     if (delayMs === undefined) return fallBack(this.key, this.options, failure, this.provenance);
     this.failure = failure;
     this.attempt++;

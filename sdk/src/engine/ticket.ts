@@ -16,6 +16,8 @@ export class Ticket implements Deadline {
   previous: Deadline | undefined = undefined;
   next: Deadline | undefined = undefined;
   dueAt = 0;
+  /** How long the first value took, for a call whose answer is a stream. */
+  firstValue: { latencyMs: number; stalledMs: number } | undefined = undefined;
   private readonly breaker: CircuitBreaker | undefined;
   private slots: Slot | undefined = undefined;
   /** Takes the slots back if the call never ends. */
@@ -47,6 +49,10 @@ export class Ticket implements Deadline {
     this.stalledAtStart = stalls.stalledAt(this.startedAt);
   }
 
+  beginAnswer(now: number): void {
+    this.firstValue = { latencyMs: now - this.startedAt, stalledMs: this.stalledSinceStart(now) };
+  }
+
   /** Counts the outcome of a call that nobody waits for any more. It keeps its slots, since it may still be running. */
   giveUp(outcome: Outcome, now: number): void {
     if (this.outcome !== undefined) return;
@@ -57,11 +63,11 @@ export class Ticket implements Deadline {
   }
 
   /** The call has really ended. Only the first outcome counts. */
-  settle(outcome: Outcome, now: number, latencyMs = now - this.startedAt): void {
+  settle(outcome: Outcome, now: number, latencyMs = this.firstValue?.latencyMs ?? now - this.startedAt): void {
     if (!this.isRunning) return;
     this.isRunning = false;
     this.key.stats.inFlight--;
-    const judgedMs = latencyMs - this.stalledSinceStart(now);
+    const judgedMs = latencyMs - (this.firstValue?.stalledMs ?? this.stalledSinceStart(now));
     this.release(this.outcome ?? outcome, judgedMs);
     if (this.outcome === undefined) this.record(outcome, now, latencyMs, judgedMs);
   }

@@ -1,4 +1,5 @@
 import { Catch, Controller, Get, Inject, Injectable, Module, NotFoundException, SetMetadata } from '@nestjs/common';
+import { HttpException, Param } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { expect, it, onTestFinished } from 'vitest';
 import { Spillway } from '../../index.js';
@@ -44,8 +45,8 @@ class Shop {
   }
 }
 
-async function start(spillwayModule: any) {
-  @Module({ imports: [spillwayModule], controllers: [Shop], providers: [Risk] })
+async function start(spillwayModule: any, controller: any = Shop) {
+  @Module({ imports: [spillwayModule], controllers: [controller], providers: [Risk] })
   class App {}
   const app = await NestFactory.create(App, { logger: false, abortOnError: false, forceCloseConnections: true });
   onTestFinished(() => app.close());
@@ -67,6 +68,49 @@ it('takes a 4xx exception for an answer, not a failure', async () => {
   const spillway = new TestSpillway();
   await expect((await riskOf(spillway)).judge('unknown')).rejects.toThrow(NotFoundException);
   expect(spillway.counts('risk')).toMatchObject({ ok: 1, errors: 0 });
+});
+
+it("lets @Protect say which errors are failures, on a method and on a route, and spares a client's 404", async () => {
+  const missing = Object.assign(new Error('no such order'), { response: { status: 404 } });
+  const isFailure = (error: unknown) => !(error instanceof RangeError);
+  @Controller()
+  class Orders {
+    @Protect('plain')
+    async plain() {
+      throw missing;
+    }
+
+    @Degrade({ key: 'soft', fallbackMethod: 'none' })
+    async soft(error: Error) {
+      throw error;
+    }
+
+    none() {
+      return 'none';
+    }
+
+    @Protect({ key: 'method', isFailure })
+    async method(error: Error) {
+      throw error;
+    }
+
+    @Get(':kind')
+    @Protect({ key: 'route', isFailure })
+    route(@Param('kind') kind: string) {
+      if (kind !== 'fine') throw kind === 'range' ? new RangeError() : new Error();
+    }
+  }
+  const spillway = new TestSpillway();
+  const app = await start(SpillwayModule.forRoot(spillway), Orders);
+  const orders = app.get(Orders);
+  await expect(orders.plain()).rejects.toBe(missing);
+  expect(await orders.soft(missing)).toBe('none');
+  await expect(orders.soft(new HttpException('Your quota is spent', 429))).rejects.toThrow('quota');
+  for (const error of [new RangeError(), missing]) await expect(orders.method(error)).rejects.toBe(error);
+  await app.listen(0, '127.0.0.1');
+  for (const kind of ['fine', 'range', 'other']) await fetch(`${await app.getUrl()}/${kind}`);
+  await expect.poll(() => spillway.counts('route')).toMatchObject({ ok: 2, errors: 1 });
+  expect(['plain', 'soft', 'method'].map((key) => spillway.counts(key).errors)).toEqual([0, 0, 1]);
 });
 
 it("guards a provider's methods, each app with its own Spillway", async () => {

@@ -1,12 +1,13 @@
-import { applyDecorators, HttpException, Inject, UseFilters, UseGuards, UseInterceptors } from '@nestjs/common';
+import { applyDecorators, UseFilters, UseGuards, UseInterceptors } from '@nestjs/common';
 import { MetadataScanner } from '@nestjs/core';
+import { isHandlersAnswer } from '../../engine/blame.js';
 import { RejectedError } from '../../engine/rejected-error.js';
-import type { Attributes, Priority, RunOptions } from '../../engine/types.js';
-import { Spillway } from '../../spillway.js';
+import type { Attributes, FallbackContext, Priority, RunOptions } from '../../engine/types.js';
 import { readOptions } from '../options.js';
 import { isRoute, RefusalFilter, routeEnhancer } from './routes.js';
+import { wrapMethod, type Around, type Host, type Method } from './wrap-method.js';
 
-export interface ProtectOptions {
+export interface RateLimitOptions {
   /** Defaults to `GET /orders/:id` on a route, and to `Class.method` elsewhere. */
   key?: string;
   /** What the rule's `by` reads. It is given the request on a route, and the method's arguments elsewhere. */
@@ -15,63 +16,51 @@ export interface ProtectOptions {
   cost?: number;
 }
 
-export interface DegradeOptions extends ProtectOptions, Pick<RunOptions<unknown>, 'isFailure' | 'isRetryable'> {
+export interface ProtectOptions extends RateLimitOptions, Pick<RunOptions<unknown>, 'isFailure' | 'isRetryable'> {}
+
+export interface DegradeOptions extends ProtectOptions {
   /** A method of the same class, called with the same arguments. Without one, the rule's `fallback` answers. */
   fallbackMethod?: string;
   /** Names whose answer this is, from the method's arguments, so that it can be kept as the last good one. */
   cacheKey?: (...subjects: never[]) => string;
 }
 
-type Method = (this: Host, ...args: never[]) => unknown;
-type Host = Record<string | symbol, unknown>;
-type Around = (spillway: Spillway, key: string, host: Host, args: never[], call: () => unknown) => Promise<unknown>;
-
-const PROTECT_NAMES = ['key', 'attributes', 'priority', 'cost'];
-const DEGRADE_NAMES = [...PROTECT_NAMES, 'fallbackMethod', 'cacheKey', 'isFailure', 'isRetryable'];
-
-/** Nest injects the app's `Spillway` under this name, so that two apps in one process stay apart. */
-const INJECTED = '__spillway';
-
-/** A 404 or a 422 is the method's answer, not its failure. */
-const isServerFault = (error: unknown): boolean => !(error instanceof HttpException) || error.getStatus() >= 500;
-
-function wrap(key: string | undefined, around: Around, skipsRoutes: boolean): MethodDecorator {
-  return (prototype, name, descriptor: PropertyDescriptor) => {
-    const original = descriptor.value as Method;
-    const label = `${prototype.constructor.name}.${String(name)}`;
-    function guarded(this: Host, ...args: never[]): unknown {
-      const call = (): unknown => original.apply(this, args);
-      if (skipsRoutes && isRoute((prototype as Host)[name])) return call();
-      const spillway = this[INJECTED];
-      if (spillway instanceof Spillway) return around(spillway, key ?? label, this, args, call);
-      return Promise.reject(new TypeError(`${label} can only be called once NestJS has constructed its class`));
-    }
-    // Decorators below this one have marked the original.
-    for (const mark of Reflect.getOwnMetadataKeys(original)) {
-      Reflect.defineMetadata(mark, Reflect.getOwnMetadata(mark, original), guarded);
-    }
-    descriptor.value = Object.defineProperty(guarded, 'name', { value: original.name });
-    Inject(Spillway)(prototype, INJECTED);
-  };
-}
+const LIMIT_NAMES = ['key', 'attributes', 'priority', 'cost'];
+const PROTECT_NAMES = [...LIMIT_NAMES, 'isFailure', 'isRetryable'];
+const DEGRADE_NAMES = [...PROTECT_NAMES, 'fallbackMethod', 'cacheKey'];
 
 function runAround({ attributes, cacheKey, fallbackMethod, key, ...shared }: DegradeOptions): Around {
-  return async (spillway, name, host, args, call) =>
-    spillway.run(name, call, {
-      isFailure: isServerFault,
-      ...shared,
-      attributes: attributes?.(...args),
-      cacheKey: cacheKey?.(...args),
-      fallback: fallbackMethod === undefined ? undefined : () => (host[fallbackMethod] as Method).apply(host, args),
-    });
+  // A handler's 404 is its answer, so no fallback stands in for it, unless the app has called it a failure.
+  const on = ({ error }: FallbackContext): boolean => shared.isFailure !== undefined || !isHandlersAnswer(error);
+  return (spillway, name, host, args) => ({
+    keepsAnswers: cacheKey !== undefined,
+    guard: async (work, overrides) =>
+      spillway.run(name, work, {
+        ...shared,
+        attributes: attributes?.(...args),
+        cacheKey: cacheKey?.(...args),
+        fallback: [
+          { on, use: 'lastGood' },
+          {
+            on,
+            use: fallbackMethod === undefined ? 'value' : () => (host[fallbackMethod] as Method).apply(host, args),
+          },
+        ],
+        ...overrides,
+      }),
+  });
 }
 
-function spendAround({ attributes, priority, cost }: ProtectOptions): Around {
-  return async (spillway, key, _host, args, call) => {
-    const pass = await spillway.check(key, { attributes: attributes?.(...args), priority, cost });
-    if (!pass.allowed) throw new RejectedError(key, pass.reason, pass.retryAfterMs, pass.limit?.name);
-    return call();
-  };
+function spendAround({ attributes, priority, cost }: RateLimitOptions): Around {
+  return (spillway, key, _host, args) => ({
+    keepsAnswers: false,
+    async guard(work, { signal, cost: costLeft = cost }) {
+      const pass = await spillway.check(key, { attributes: attributes?.(...args), priority, cost: costLeft, signal });
+      if (!pass.allowed) throw new RejectedError(key, pass.reason, pass.retryAfterMs, pass.limit?.name);
+      signal.throwIfAborted();
+      return work({ attempt: 1, signal });
+    },
+  });
 }
 
 /** Which of the two a method is cannot be known yet, since `@Get` may come after. */
@@ -84,7 +73,7 @@ function onRouteOrMethod(
   const onRoute = applyDecorators(bind(routeEnhancer(options)), UseFilters(RefusalFilter));
   return (target: object, name?: string | symbol, descriptor?: PropertyDescriptor) => {
     if (name !== undefined && descriptor !== undefined) {
-      wrap(options.key, around, true)(target, name, descriptor);
+      wrapMethod(options.key, around, true)(target, name, descriptor);
       onRoute(target, name, descriptor);
     } else if (hasRoutes((target as { prototype: Host }).prototype)) {
       onRoute(target);
@@ -112,7 +101,7 @@ export function Degrade(keyOrOptions: string | DegradeOptions = {}): MethodDecor
         `@Degrade's fallbackMethod ${fallbackMethod} must be another method of ${prototype.constructor.name}`,
       );
     }
-    wrap(key, runAround(options), false)(prototype, name, descriptor);
+    wrapMethod(key, runAround(options), false)(prototype, name, descriptor);
   };
 }
 
@@ -123,7 +112,7 @@ export function Protect(keyOrOptions: string | ProtectOptions = {}): MethodDecor
 }
 
 /** Spends from the key's rate limits. On a route it is a guard, and so comes before pipes and interceptors. */
-export function RateLimit(keyOrOptions: string | ProtectOptions = {}): MethodDecorator & ClassDecorator {
-  const options = readOptions('@RateLimit', keyOrOptions, PROTECT_NAMES);
+export function RateLimit(keyOrOptions: string | RateLimitOptions = {}): MethodDecorator & ClassDecorator {
+  const options = readOptions('@RateLimit', keyOrOptions, LIMIT_NAMES);
   return onRouteOrMethod('@RateLimit', options, UseGuards, spendAround(options));
 }

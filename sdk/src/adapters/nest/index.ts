@@ -1,2 +1,9 @@
-export { Degrade, Protect, RateLimit, type DegradeOptions, type ProtectOptions } from './decorators.js';
+export {
+  Degrade,
+  Protect,
+  RateLimit,
+  type DegradeOptions,
+  type ProtectOptions,
+  type RateLimitOptions,
+} from './decorators.js';
 export { SpillwayModule, type SpillwayAsyncOptions } from './module.js';

@@ -3,12 +3,14 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Catch, HttpException, Inject, mixin } from '@nestjs/common';
 import type { ArgumentsHost, CallHandler, CanActivate, ExceptionFilter } from '@nestjs/common';
 import type { ExecutionContext, NestInterceptor, Type } from '@nestjs/common';
+import { tap } from 'rxjs';
 import { RejectedError } from '../../engine/rejected-error.js';
 import { Spillway } from '../../spillway.js';
 import { answerFor, type HttpAnswer } from '../http/answers.js';
 import { fastifyExchange, nodeExchange, type Exchange, type Reply } from '../http/exchange.js';
 import { checkRequest, guardRequest, type Arrival, type RouteOptions } from '../http/guard-request.js';
 import { routeKey } from '../http/route-key.js';
+import { answerMessage, isMessage } from './messages.js';
 
 interface PlatformRequest {
   method: string;
@@ -46,33 +48,46 @@ export class RefusalFilter implements ExceptionFilter {
 
 @Catch(RejectedError)
 export class RejectionFilter implements ExceptionFilter {
-  catch(error: RejectedError, host: ArgumentsHost): void {
+  catch(error: RejectedError, host: ArgumentsHost): unknown {
+    if (isMessage(host)) return answerMessage(error, host);
     if (host.getType() !== 'http') throw error;
     const exchange = exchangeOf(host);
     if (!exchange.response.headersSent)
       exchange.send(answerFor({ reason: error.reason, retryAfterMs: error.retryAfterMs }));
     else exchange.response.destroy();
+    return undefined;
   }
 }
 
+interface EnhancerOptions extends Omit<RouteOptions<never>, 'isFailure'> {
+  /** Judges what the handler threw. A response that it returned goes by its status. */
+  isFailure?: (error: unknown) => boolean;
+}
+
 /** A class that serves as a guard, which only spends from limits, or as an interceptor, which follows the handler. */
-export function routeEnhancer(options: RouteOptions<never>): Type<CanActivate & NestInterceptor> {
+export function routeEnhancer({ isFailure, ...options }: EnhancerOptions): Type<CanActivate & NestInterceptor> {
   class RouteEnhancer {
     constructor(@Inject(Spillway) private readonly spillway: Spillway) {}
 
     async canActivate(context: ExecutionContext): Promise<boolean> {
-      await this.admit(checkRequest, context);
+      await this.admit(checkRequest, context, options);
       return true;
     }
 
     async intercept(context: ExecutionContext, next: CallHandler): Promise<ReturnType<CallHandler['handle']>> {
-      await this.admit(guardRequest, context);
-      return next.handle();
+      let thrown: { error: unknown } | undefined;
+      const judge = isFailure && ((status: number) => (thrown ? isFailure(thrown.error) : status >= 500));
+      await this.admit(guardRequest, context, { ...options, isFailure: judge });
+      return next.handle().pipe(tap({ error: (error: unknown) => (thrown = { error }) }));
     }
 
-    private async admit(decide: typeof guardRequest, context: ExecutionContext): Promise<void> {
+    private async admit(
+      decide: typeof guardRequest,
+      context: ExecutionContext,
+      route: RouteOptions<never>,
+    ): Promise<void> {
       if (context.getType() !== 'http' || !isRoute(context.getHandler())) return;
-      const answer = await decide(this.spillway, arrivalOf(context), options);
+      const answer = await decide(this.spillway, arrivalOf(context), route);
       if (answer) throw new RefusedException(answer);
     }
   }
