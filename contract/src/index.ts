@@ -14,6 +14,8 @@ export * from './rule/rule-schema.js';
 export * from './rule/types.js';
 export * from './wire/code-rules.js';
 export * from './wire/cohort.js';
+export * from './wire/compile.js';
+export * from './wire/compiled-rule.js';
 export * from './wire/flags.js';
 export * from './wire/fleet.js';
 export * from './wire/latency.js';

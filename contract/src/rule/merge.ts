@@ -20,36 +20,39 @@ const SEPARATE_FIELDS: Partial<Record<Section, readonly string[]>> = {
   fallback: ['lastGood', 'value', 'on', 'page'],
 };
 
+/** A rule as it is written, or compiled. */
+type Sections = Partial<Record<Section, unknown>> & Pick<Rule, 'ignoreCode'>;
+
 /** A piece of a rule that is replaced whole or not at all. */
-interface Part {
+interface Part<Form> {
   /** Such as `breaker` or `fallback.value`. */
   name: string;
   section: Section;
   /** A rule that holds only this part. */
-  rule: Rule;
+  rule: Form;
 }
 
-export interface CodePart extends Part {
+export interface CodePart<Form = Rule> extends Part<Form> {
   status: 'kept' | 'replaced' | 'ignored';
 }
 
-function partsOf(rule: Rule): Part[] {
-  return SECTIONS.flatMap((section): Part[] => {
+function partsOf<Form extends Sections>(rule: Form): Part<Form>[] {
+  return SECTIONS.flatMap((section): Part<Form>[] => {
     const value = rule[section];
     if (value === undefined) return [];
     const fields = SEPARATE_FIELDS[section];
-    if (fields === undefined) return [{ name: section, section, rule: { [section]: value } }];
+    if (fields === undefined) return [{ name: section, section, rule: { [section]: value } as Form }];
     return fields.flatMap((field) => {
       const inner = (value as Record<string, unknown>)[field];
       return inner === undefined
         ? []
-        : { name: `${section}.${field}`, section, rule: { [section]: { [field]: inner } } };
+        : { name: `${section}.${field}`, section, rule: { [section]: { [field]: inner } } as unknown as Form };
     });
   });
 }
 
 /** Each part of the rule in code, and what the server's rule does to it. */
-export function codeParts(inCode: Rule, served: Rule): CodePart[] {
+export function codeParts<Form extends Sections = Rule>(inCode: Form, served: NoInfer<Form>): CodePart<Form>[] {
   const replaced = new Set(partsOf(served).map(({ name }) => name));
   return partsOf(inCode).map((part) => ({
     ...part,
@@ -57,14 +60,14 @@ export function codeParts(inCode: Rule, served: Rule): CodePart[] {
   }));
 }
 
-function withPart(rule: Rule, { section, rule: part }: Part): Rule {
+function withPart<Form extends Sections>(rule: Form, { section, rule: part }: Part<Form>): Form {
   if (SEPARATE_FIELDS[section] === undefined) return { ...rule, ...part };
   return { ...rule, [section]: { ...(rule[section] as object), ...(part[section] as object) } };
 }
 
 /** The rule in force: all that the server sets, and all else that the code says. */
-export function mergeRules(inCode: Rule, served: Rule): Rule {
+export function mergeRules<Form extends Sections = Rule>(inCode: Form, served: NoInfer<Form>): Form {
   return codeParts(inCode, served)
     .filter(({ status }) => status === 'kept')
-    .reduce(withPart, served);
+    .reduce<Form>(withPart, served);
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Limit } from '../rule/types.js';
 import { BOUNDS } from '../values/bounds.js';
+import type { CompiledLimit } from './compiled-rule.js';
 
 /**
  * How an instance holds a limit with `scope: fleet`:
@@ -56,11 +57,11 @@ export interface Lease {
 export const limitId = (key: string, name: string): string => `${key}\n${name}`;
 
 /** Shares of one rate add up. Shares of each value's quota, or of slots held for any length of time, do not. */
-export function needsRedis(limit: Limit): boolean {
+export function needsRedis(limit: Limit | CompiledLimit): boolean {
   return limit.by !== undefined || !('rate' in limit);
 }
 
-export function describeMissingRedis(limit: Limit): string {
+export function describeMissingRedis(limit: Limit | CompiledLimit): string {
   const what = limit.by === undefined ? 'A fleet concurrency limit' : `A fleet limit by ${limit.by}`;
   const instead = 'each instance keeps to the limit divided by the fleet size, and to no less than one call';
   return `${what} needs Redis. Without it, ${instead}. Give the SDK its redis option, or set scope: instance.`;

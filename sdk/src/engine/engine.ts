@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { check, describeFaults, mergeRules, quote, ruleFor, ruleSchema } from '@spillway/contract';
-import type { Canary, KeyEntry, Report, Rule, Snapshot } from '@spillway/contract';
+import { check, compileRule, describeFaults, mergeRules, quote, ruleFor, ruleSchema } from '@spillway/contract';
+import type { Canary, KeyEntry, Report, CompiledRule, Snapshot } from '@spillway/contract';
 import { createLimiter } from '../guards/limits/create-limiter.js';
 import { StallClock } from '../guards/time/stall-clock.js';
 import type { SafeLogger } from '../telemetry/logger.js';
@@ -16,7 +16,7 @@ type Applied = { ok: true } | { ok: false; reason: string };
 /** A snapshot's entry that has passed its check, and the rule that it gives this instance. */
 interface Accepted {
   entry: KeyEntry;
-  rule: Rule;
+  rule: CompiledRule;
 }
 
 const isChosen = (canary: Canary<unknown> | undefined, instance: string): canary is Canary<unknown> =>
@@ -28,14 +28,12 @@ export class Engine {
   readonly keys: KeyTable;
   readonly settings: Settings;
   private readonly surroundings: Surroundings;
+  private readonly inCode: ReadonlyMap<string, CompiledRule>;
   private accepted = new Map<string, Accepted>();
 
   /** By default a fleet limit counts here, and keeps to its rate divided by the size of the fleet. */
-  constructor(
-    private readonly defaults: CheckedDefaults,
-    logger: SafeLogger,
-    createFleetLimiter: LimiterFactory = createLimiter,
-  ) {
+  constructor(defaults: CheckedDefaults, logger: SafeLogger, createFleetLimiter: LimiterFactory = createLimiter) {
+    this.inCode = new Map([...defaults.rules].map(([key, rule]) => [key, compileRule(rule)]));
     this.telemetry = new Telemetry(logger);
     this.surroundings = {
       telemetry: this.telemetry,
@@ -57,7 +55,7 @@ export class Engine {
       const after = before?.entry.stamp === entry.stamp ? before : accept(entry, before, instance);
       if (typeof after === 'string') return { ok: false, reason: `The rule ${quote(entry.key)} is wrong: ${after}` };
       accepted.set(entry.key, after);
-      if (after !== before) changed.set(entry.key, policyOf(after, instance, this.defaults.rules.get(entry.key)));
+      if (after !== before) changed.set(entry.key, policyOf(after, instance, this.inCode.get(entry.key)));
     }
     for (const key of this.accepted.keys()) if (!accepted.has(key)) changed.set(key, this.defaultPolicy(key));
 
@@ -88,7 +86,7 @@ export class Engine {
   }
 
   private defaultPolicy(key: string): Policy {
-    const inCode = this.defaults.rules.get(key);
+    const inCode = this.inCode.get(key);
     return inCode === undefined ? NO_POLICY : { rule: inCode, inCode, origin: 'defaults', percent: 0 };
   }
 }
@@ -98,14 +96,14 @@ function accept(entry: KeyEntry, before: Accepted | undefined, instance: string)
   const sent = ruleFor(entry, instance);
   if (before && isDeepStrictEqual(sent, ruleFor(before.entry, instance))) return { entry, rule: before.rule };
   const checked = check(ruleSchema, sent);
-  return checked.ok ? { entry, rule: checked.value } : describeFaults(checked.faults);
+  return checked.ok ? { entry, rule: compileRule(checked.value) } : describeFaults(checked.faults);
 }
 
-const setsGuards = ({ timeout, limits, breaker, retry, fallback, ignoreCode }: Rule): boolean =>
+const setsGuards = ({ timeout, limits, breaker, retry, fallback, ignoreCode }: CompiledRule): boolean =>
   (timeout ?? limits ?? breaker ?? retry ?? fallback ?? ignoreCode) !== undefined;
 
 /** The entry as this instance obeys it. */
-function policyOf({ entry, rule: served }: Accepted, instance: string, inCode: Rule | undefined): Policy {
+function policyOf({ entry, rule: served }: Accepted, instance: string, inCode: CompiledRule | undefined): Policy {
   const { canary, percent, probes, force } = entry;
   const sender = isChosen(canary, instance) ? 'canary' : 'snapshot';
   const origin = inCode && !setsGuards(served) ? 'defaults' : sender;

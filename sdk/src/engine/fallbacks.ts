@@ -1,4 +1,4 @@
-import type { Json, Reason, Rule } from '@spillway/contract';
+import type { CompiledRule, Json, Reason } from '@spillway/contract';
 import { copyData } from '../guards/copy-data.js';
 import { startDeadline } from '../guards/time/timers.js';
 import type { GuardedKey } from './guarded-key.js';
@@ -12,10 +12,10 @@ type Options = Pick<RunOptions<unknown>, 'fallback' | 'cacheKey'>;
 
 const FROM_THE_RULE: readonly FallbackStep<unknown>[] = ['lastGood', 'value'];
 
-const ruleAnswers = ({ fallback }: Rule, reason: Reason): boolean => fallback?.on?.includes(reason) ?? true;
+const ruleAnswers = ({ fallback }: CompiledRule, reason: Reason): boolean => fallback?.on?.includes(reason) ?? true;
 
 /** A copy, since one caller's changes must not reach the next. */
-export function ruleValue(rule: Rule, reason: Reason): Json | undefined {
+export function ruleValue(rule: CompiledRule, reason: Reason): Json | undefined {
   const value = ruleAnswers(rule, reason) ? rule.fallback?.value : undefined;
   return copyData(value) as Json | undefined;
 }

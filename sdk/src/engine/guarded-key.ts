@@ -1,4 +1,4 @@
-import { toMs, type KeyEntry, type KeyReport, type Rule } from '@spillway/contract';
+import { compileBreaker, type CompiledRule, type KeyEntry, type KeyReport } from '@spillway/contract';
 import { CircuitBreaker } from '../guards/breaker/circuit-breaker.js';
 import { DegradeSwitch } from '../guards/degrade-switch.js';
 import { LastGood } from '../guards/last-good.js';
@@ -12,11 +12,11 @@ import type { Explanation, KeyMetrics, RefusalReason } from './types.js';
 
 /** A checked rule, and what is in force on it. */
 export interface Policy extends Pick<KeyEntry, 'percent' | 'probes' | 'force'> {
-  rule: Rule;
+  rule: CompiledRule;
   origin: Explanation['rule'];
   /** What `rule` is merged from. */
-  inCode?: Rule;
-  served?: Rule;
+  inCode?: CompiledRule;
+  served?: CompiledRule;
 }
 
 export const NO_POLICY: Policy = { rule: {}, origin: 'none', percent: 0 };
@@ -68,7 +68,7 @@ export class GuardedKey {
     this.policy = policy;
     this.limits = matchLimits(this.limits, limits, (limit) => this.surroundings.createLimiter(limit, this.name));
     this.retune(now);
-    const timeoutMs = timeout === undefined ? 0 : toMs(timeout);
+    const timeoutMs = timeout?.afterMs ?? 0;
     // Calls that are running keep the timeout that they began with.
     if (timeoutMs !== this.timeouts.timeoutMs) this.timeouts = new Timeouts(timeoutMs, this.surroundings.stalls);
     this.configureBreaker(timeoutMs, now);
@@ -130,9 +130,14 @@ export class GuardedKey {
       this.breaker = undefined;
       return;
     }
-    this.breaker ??= new CircuitBreaker((transition, shadow) => {
-      this.surroundings.telemetry.breakerMoved({ key: this.name, ...transition }, shadow);
-    }, now);
-    this.breaker.configure(rule.breaker ?? {}, force, timeoutMs, now);
+    const breaker = rule.breaker ?? compileBreaker({});
+    this.breaker ??= new CircuitBreaker(
+      (transition, shadow) => {
+        this.surroundings.telemetry.breakerMoved({ key: this.name, ...transition }, shadow);
+      },
+      breaker,
+      now,
+    );
+    this.breaker.configure(breaker, force, timeoutMs, now);
   }
 }

@@ -1,9 +1,9 @@
-import { algorithmOf, limitName, type Limit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import type { Limiter, Verdict } from '../guards/limits/limiter.js';
 import type { LimitStanding, SpendOptions } from './types.js';
 
 /** Builds the counters of a limit. Limits with `scope: fleet` may be given a factory of their own. */
-export type LimiterFactory = (limit: Limit, key: string) => Limiter;
+export type LimiterFactory = (limit: CompiledLimit, key: string) => Limiter;
 
 /** One limit of one key: its definition, which edits replace, and its counters, which outlive them. */
 export class LimitGuard {
@@ -20,7 +20,7 @@ export class LimitGuard {
   verdict: Verdict = 'admit';
 
   constructor(
-    public limit: Limit,
+    public limit: CompiledLimit,
     readonly limiter: Limiter,
   ) {
     this.by = limit.by;
@@ -28,18 +28,16 @@ export class LimitGuard {
   }
 
   /** Whether these counters mean the same under another definition. */
-  canBecome(limit: Limit): boolean {
-    const isFleet = (each: Limit): boolean => each.scope === 'fleet';
-    return (
-      algorithmOf(limit) === algorithmOf(this.limit) && limit.by === this.by && isFleet(limit) === isFleet(this.limit)
-    );
+  canBecome(limit: CompiledLimit): boolean {
+    const isFleet = (each: CompiledLimit): boolean => each.scope === 'fleet';
+    return limit.algorithm === this.limit.algorithm && limit.by === this.by && isFleet(limit) === isFleet(this.limit);
   }
 
   retune(fleetShare: number, now: number): void {
     const { limit } = this;
-    this.name = limitName(limit);
+    this.name = limit.name;
     this.shadow = limit.mode === 'shadow';
-    this.showsValues = limit.showValues === true;
+    this.showsValues = limit.showValues;
     this.limiter.retune(limit, limit.scope === 'fleet' ? fleetShare : 1, now);
   }
 
@@ -49,7 +47,7 @@ export class LimitGuard {
   }
 
   standing(value: string, demand: SpendOptions, now: number): LimitStanding {
-    return { name: this.name, algorithm: algorithmOf(this.limit), ...this.limiter.standing(value, demand, now) };
+    return { name: this.name, algorithm: this.limit.algorithm, ...this.limiter.standing(value, demand, now) };
   }
 }
 
@@ -59,8 +57,8 @@ const turnOf = ({ holdsSlots, limiter }: LimitGuard): number => (holdsSlots ? 2 
 /** Guards for `limits`, reusing the old one of the same name or, for a renamed limit, of the same kind and size. */
 export function matchLimits(
   old: readonly LimitGuard[],
-  limits: readonly Limit[],
-  create: (limit: Limit) => Limiter,
+  limits: readonly CompiledLimit[],
+  create: (limit: CompiledLimit) => Limiter,
 ): LimitGuard[] {
   const unclaimed = new Set(old);
   const claim = (fits: (guard: LimitGuard) => boolean): LimitGuard | undefined => {
@@ -68,7 +66,7 @@ export function matchLimits(
     if (guard !== undefined) unclaimed.delete(guard);
     return guard;
   };
-  const byName = limits.map((limit) => claim((guard) => guard.name === limitName(limit) && guard.canBecome(limit)));
+  const byName = limits.map((limit) => claim((guard) => guard.name === limit.name && guard.canBecome(limit)));
   const guards = limits.map((limit, index) => {
     const isRenamed = (guard: LimitGuard): boolean => guard.canBecome(limit) && sizeOf(guard.limit) === sizeOf(limit);
     const guard = byName[index] ?? claim(isRenamed) ?? new LimitGuard(limit, create(limit));
@@ -79,6 +77,6 @@ export function matchLimits(
   return guards.sort((a, b) => turnOf(a) - turnOf(b));
 }
 
-function sizeOf(limit: Limit): string | number | undefined {
-  return 'rate' in limit ? limit.rate : limit.max;
+function sizeOf(limit: CompiledLimit): string | number {
+  return 'rate' in limit ? `${limit.rate.count}/${limit.rate.periodMs}` : limit.max;
 }

@@ -1,5 +1,5 @@
 // The two-phase form of a call, for middleware and the sidecar: ask first, and say later how it ended.
-import { describeWrongWord, RULE_DEFAULTS } from '@spillway/contract';
+import { describeWrongWord } from '@spillway/contract';
 import { admit, type Claim, type Denial } from './admission.js';
 import { checkSpendOptions } from './call-options.js';
 import { awaitCheck } from './checks.js';
@@ -50,7 +50,7 @@ function refuse(
     retryAfterMs,
     limit: guard?.standing(value, options, now),
     tier: rule.degrade?.tier,
-    page: page && { ...RULE_DEFAULTS.page, ...page },
+    page: page && { ...page },
     value: ruleValue(rule, reason),
   };
 }

@@ -1,17 +1,17 @@
-import { toRate, type FleetMode, type Limit } from '@spillway/contract';
+import type { CompiledLimit, FleetMode } from '@spillway/contract';
 import type { AcquireOptions, Outcome, SpendOptions } from '../engine/types.js';
 import { createLimiter } from '../guards/limits/create-limiter.js';
 import type { Limiter, Standing, Verdict } from '../guards/limits/limiter.js';
 
 /** Windows round a part of their count up, which over a fleet would pass the limit, so it is rounded down first. */
-function wholeCallsShare(limit: Limit, share: number): number {
+function wholeCallsShare(limit: CompiledLimit, share: number): number {
   if (limit.algorithm !== 'fixed-window' && limit.algorithm !== 'sliding-window') return share;
-  const { count } = toRate(limit.rate);
+  const { count } = limit.rate;
   return share < 1 && count * share >= 1 ? (Math.floor(count * share + 1e-9) - 1e-9) / count : share;
 }
 
 /** A fleet limit held by a local limiter at this instance's even part. Subclasses do better while they can. */
-export class FleetLimiter<Definition extends Limit = Limit> implements Limiter<Definition> {
+export class FleetLimiter<Definition extends CompiledLimit = CompiledLimit> implements Limiter<Definition> {
   closed = false;
   /** The engine reads its presence as "holds slots". */
   release?: (value: string, outcome: Outcome, latencyMs: number) => void;

@@ -1,6 +1,6 @@
-import { describeMissingRedis, FLEET_EVENTS, LEASE_MS, limitId, limitName, needsRedis } from '@spillway/contract';
+import { describeMissingRedis, FLEET_EVENTS, LEASE_MS, limitId, needsRedis } from '@spillway/contract';
 import { LINK_TIMING, MOST_FLEET_LIMITS, quote } from '@spillway/contract';
-import type { FleetDemand, FleetMode, Lease, Limit } from '@spillway/contract';
+import type { FleetDemand, FleetMode, Lease, CompiledLimit } from '@spillway/contract';
 import type { Limiter } from '../guards/limits/limiter.js';
 import { Notices } from '../sync/notices.js';
 import { given } from '../sync/options.js';
@@ -40,7 +40,7 @@ export class Fleet {
     this.census = new Census(this.store, (instances) => sync.fleetSize.hear(instances));
   }
 
-  limiterFor(key: string, limit: Limit): Limiter {
+  limiterFor(key: string, limit: CompiledLimit): Limiter {
     const limiter = this.create(key, limit);
     this.limiters.push(limiter);
     if (!this.closed) this.ticker ??= setInterval(() => this.tick(), LINK_TIMING.reportMs).unref();
@@ -63,7 +63,7 @@ export class Fleet {
     const now = performance.now();
     const shares = new Map((payload as Lease[]).map(({ key, name, share }) => [limitId(key, name), share]));
     for (const limiter of this.limiters) {
-      const share = shares.get(limitId(limiter.key, limitName(limiter.limit))) ?? 0;
+      const share = shares.get(limitId(limiter.key, limiter.limit.name)) ?? 0;
       if (!(limiter instanceof LeasedLimiter && share > 0 && share <= 1)) continue;
       limiter.setLease({ share, expiresAt: now + LEASE_MS }, now);
     }
@@ -103,13 +103,13 @@ export class Fleet {
     await this.store?.close();
   }
 
-  private create(key: string, limit: Limit): FleetLimiter {
+  private create(key: string, limit: CompiledLimit): FleetLimiter {
     if (this.store && 'rate' in limit) return new RedisRate(key, limit, this.store);
     if (this.store && limit.algorithm === 'concurrency') return new RedisConcurrency(key, limit, this.store);
     return 'rate' in limit && !needsRedis(limit) ? new LeasedLimiter(key, limit) : new FleetLimiter(key, limit);
   }
 
-  private note(topic: string, affected: FleetLimiter[], describe: (limit: Limit) => string): void {
+  private note(topic: string, affected: FleetLimiter[], describe: (limit: CompiledLimit) => string): void {
     const [first] = affected;
     const more = affected.length > 1 ? ` and ${affected.length - 1} more` : '';
     if (first) this.notices.set(topic, `${quote(first.key)}${more}: ${describe(first.limit)}`, topic);
@@ -132,7 +132,7 @@ export class Fleet {
   private reportDemand(): void {
     const limits = this.limiters.slice(0, MOST_FLEET_LIMITS).map((limiter) => ({
       key: limiter.key,
-      name: limitName(limiter.limit),
+      name: limiter.limit.name,
       mode: limiter.mode(),
       demand: limiter instanceof LeasedLimiter ? limiter.demand : undefined,
     }));

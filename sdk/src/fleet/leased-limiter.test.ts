@@ -1,9 +1,10 @@
-import type { RateLimit } from '@spillway/contract';
+import { compileLimit, type CompiledRateLimit, type RateLimit } from '@spillway/contract';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { LeasedLimiter } from './leased-limiter.js';
 
-function leased(limit: RateLimit, fleetSize: number) {
+function leased(written: RateLimit, fleetSize: number) {
+  const limit = compileLimit(written) as CompiledRateLimit;
   const limiter = new LeasedLimiter('pay', limit);
   limiter.retune(limit, 1 / fleetSize, 0);
   return limiter;

@@ -1,4 +1,4 @@
-import { MOST_DEMAND, RULE_DEFAULTS, toRate, type FleetMode, type RateLimit } from '@spillway/contract';
+import { MOST_DEMAND, type CompiledRateLimit, type FleetMode } from '@spillway/contract';
 import type { SpendOptions } from '../engine/types.js';
 import type { Verdict } from '../guards/limits/limiter.js';
 import { FleetLimiter } from './fleet-limiter.js';
@@ -8,7 +8,7 @@ const SHORTEST_MEMORY_MS = 1500;
 const ANY_CALL: SpendOptions = { priority: 'critical' };
 
 /** A rate that the server shares out by demand. With no lease, it keeps to its even part. */
-export class LeasedLimiter extends FleetLimiter<RateLimit> {
+export class LeasedLimiter extends FleetLimiter<CompiledRateLimit> {
   /** What callers ask for, as a multiple of the whole limit. */
   demand = 0;
   private asked = 0;
@@ -20,12 +20,12 @@ export class LeasedLimiter extends FleetLimiter<RateLimit> {
   }
 
   override check(value: string, demand: SpendOptions, now: number): Verdict {
-    this.asked += demand.cost ?? this.limit.cost ?? RULE_DEFAULTS.limit.cost;
+    this.asked += demand.cost ?? this.limit.cost;
     return this.local.check(value, demand, now);
   }
 
   override tick(now: number): void {
-    const { count, periodMs } = toRate(this.limit.rate);
+    const { count, periodMs } = this.limit.rate;
     const elapsedMs = Math.max(now - this.measuredAt, 1);
     const latest = count === 0 ? 0 : (this.asked * periodMs) / (count * elapsedMs);
     const weight = 1 - Math.exp(-elapsedMs / Math.max(periodMs, SHORTEST_MEMORY_MS));

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { cohortPosition, cohortSeed, type Degrade, type KeyEntry } from '@spillway/contract';
+import { cohortPosition, cohortSeed, type Compiled, type KeyEntry } from '@spillway/contract';
 import { Spread } from './spread.js';
 
 /** Paces the calls that pass a trigger's hold. */
@@ -48,7 +48,7 @@ export class DegradeSwitch {
     { percent, probes }: Pick<KeyEntry, 'percent' | 'probes'>,
     share: number,
     now: number,
-    degrade?: Degrade,
+    degrade?: Compiled<'degrade'>,
   ): void {
     this.percent = percent;
     this.by = degrade?.by;

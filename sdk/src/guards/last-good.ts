@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { RULE_DEFAULTS, toMs, type Fallback } from '@spillway/contract';
+import type { Compiled } from '@spillway/contract';
 import { Chain, type Link } from './chain.js';
 import { copyData } from './copy-data.js';
 
@@ -25,9 +25,9 @@ export class LastGood {
   private maxAgeMs = 0;
   private maxEntries = 0;
 
-  configure({ maxAge, maxEntries }: NonNullable<Fallback['lastGood']>, now: number): this {
-    this.maxAgeMs = toMs(maxAge);
-    this.maxEntries = maxEntries ?? RULE_DEFAULTS.lastGood.maxEntries;
+  configure({ maxAgeMs, maxEntries }: NonNullable<Compiled<'fallback'>['lastGood']>, now: number): this {
+    this.maxAgeMs = maxAgeMs;
+    this.maxEntries = maxEntries;
     this.trim(now);
     return this;
   }

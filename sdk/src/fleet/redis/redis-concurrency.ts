@@ -1,4 +1,4 @@
-import { RULE_DEFAULTS, toMs, type ConcurrencyLimit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import type { AcquireOptions, Outcome, SpendOptions } from '../../engine/types.js';
 import { Headroom } from '../../guards/limits/headroom.js';
 import type { Standing, Verdict } from '../../guards/limits/limiter.js';
@@ -9,7 +9,7 @@ import { SlotPool } from './slot-pool.js';
 const FRESH_MS = 1000;
 
 /** So many calls at once over the whole fleet. Each call asks Redis, since a slot held idle is denied to the rest. */
-export class RedisConcurrency extends RedisLimiter<ConcurrencyLimit> {
+export class RedisConcurrency extends RedisLimiter<CompiledLimit<'concurrency'>> {
   private headroom = new Headroom();
   private exceptions = new Map<string, number>();
   private readonly pools = new Map<string, SlotPool>();
@@ -58,10 +58,10 @@ export class RedisConcurrency extends RedisLimiter<ConcurrencyLimit> {
     return { ...super.standing(value, demand, now), remaining: this.remaining(value, demand, now) };
   }
 
-  override retune(limit: ConcurrencyLimit, evenShare: number, now: number): void {
+  override retune(limit: CompiledLimit<'concurrency'>, evenShare: number, now: number): void {
     super.retune(limit, evenShare, now);
     this.headroom = new Headroom(limit);
-    this.exceptions = new Map(limit.exceptions?.map(({ value, max }) => [value, max]));
+    this.exceptions = new Map(limit.exceptions.map(({ value, max }) => [value, max]));
   }
 
   /** Every slot that it holds is in use, and goes back when its call ends. Only the waiting calls are let go. */
@@ -78,8 +78,8 @@ export class RedisConcurrency extends RedisLimiter<ConcurrencyLimit> {
 
   private waitOnRedis(value: string, demand: AcquireOptions, now: number): ReturnType<SlotPool['wait']> {
     const { priority, signal } = demand;
-    const queue = priority === 'sheddable' ? 0 : (this.limit.queue ?? 0);
-    const until = now + toMs(this.limit.maxWait ?? RULE_DEFAULTS.limit.maxWait);
+    const queue = priority === 'sheddable' ? 0 : this.limit.queue;
+    const until = now + this.limit.maxWaitMs;
     return this.poolOf(value).wait({ ceiling: this.ceilingOf(value, demand), priority, signal, queue, until });
   }
 

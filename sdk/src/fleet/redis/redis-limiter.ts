@@ -1,4 +1,4 @@
-import { algorithmOf, limitName, type FleetMode, type Limit } from '@spillway/contract';
+import type { CompiledLimit, FleetMode } from '@spillway/contract';
 import type { AcquireOptions } from '../../engine/types.js';
 import { FleetLimiter } from '../fleet-limiter.js';
 import type { RedisStore, Runner } from './store.js';
@@ -7,7 +7,7 @@ import type { RedisStore, Runner } from './store.js';
  * A limit on Redis, and what happens when Redis fails it. The local limiter counts this instance's calls all along,
  * so that when it takes over, at the even part, it does not start with a fresh quota.
  */
-export abstract class RedisLimiter<Definition extends Limit = Limit> extends FleetLimiter<Definition> {
+export abstract class RedisLimiter<Definition extends CompiledLimit = CompiledLimit> extends FleetLimiter<Definition> {
   protected onRedis: boolean;
   /** The key on which a call failed. In a cluster, its node is the one to watch. */
   private failedKey?: string;
@@ -71,7 +71,7 @@ export abstract class RedisLimiter<Definition extends Limit = Limit> extends Fle
 
   private redisKey(value: string): string {
     const { key, limit } = this;
-    return this.store.keyOf([key, limitName(limit), algorithmOf(limit), limit.by ?? ''], value);
+    return this.store.keyOf([key, limit.name, limit.algorithm, limit.by ?? ''], value);
   }
 
   private fail(key: string | undefined): void {

@@ -1,4 +1,4 @@
-import { RULE_DEFAULTS, type RateLimit } from '@spillway/contract';
+import type { CompiledRateLimit } from '@spillway/contract';
 import type { AcquireOptions, Priority, SpendOptions } from '../../engine/types.js';
 import type { Standing, Verdict } from '../../guards/limits/limiter.js';
 import { pause } from '../../guards/time/timers.js';
@@ -12,7 +12,7 @@ const MOST_SLICES = 10_000;
 const LONGEST_KEPT_VALUE = 100;
 
 /** A rate limit counted on Redis, and spent from local slices. */
-export class RedisRate extends RedisLimiter<RateLimit> {
+export class RedisRate extends RedisLimiter<CompiledRateLimit> {
   private terms: Terms | undefined;
   private exceptions = new Map<string, Terms | undefined>();
   private definition = '';
@@ -79,14 +79,14 @@ export class RedisRate extends RedisLimiter<RateLimit> {
     return slice ? { ...local, remaining: this.remaining(value, demand, now), resetMs: slice.resetMs(now) } : local;
   }
 
-  override retune(limit: RateLimit, evenShare: number, now: number): void {
+  override retune(limit: CompiledRateLimit, evenShare: number, now: number): void {
     super.retune(limit, evenShare, now);
     const definition = JSON.stringify(limit);
     if (definition === this.definition) return;
     this.definition = definition;
     this.giveBack();
     this.terms = termsOf(limit, limit);
-    this.exceptions = new Map(limit.exceptions?.map((exception) => [exception.value, termsOf(limit, exception)]));
+    this.exceptions = new Map(limit.exceptions.map((exception) => [exception.value, termsOf(limit, exception)]));
   }
 
   giveBack(): void {
@@ -103,7 +103,7 @@ export class RedisRate extends RedisLimiter<RateLimit> {
   }
 
   private costOf(demand: SpendOptions): number {
-    return demand.cost ?? this.limit.cost ?? RULE_DEFAULTS.limit.cost;
+    return demand.cost ?? this.limit.cost;
   }
 
   private countLocally(value: string, demand: SpendOptions, now: number): void {

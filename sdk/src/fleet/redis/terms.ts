@@ -1,4 +1,4 @@
-import { algorithmOf, RULE_DEFAULTS, toMs, toRate, type RateException, type RateLimit } from '@spillway/contract';
+import type { CompiledQuota, CompiledRateLimit } from '@spillway/contract';
 import type { Priority } from '../../engine/types.js';
 import { Headroom } from '../../guards/limits/headroom.js';
 import { mostPacedCost } from '../../guards/limits/leaky-bucket.js';
@@ -22,21 +22,20 @@ export class Terms {
   private readonly mostCost: number = Infinity;
   private readonly headroom: Headroom;
 
-  constructor(limit: RateLimit, { rate, burst }: Omit<RateException, 'value'>) {
-    const written = toRate(rate);
-    this.algorithm = algorithmOf(limit);
+  constructor(limit: CompiledRateLimit, written: CompiledRateLimit['rate'], burst: number | undefined) {
+    this.algorithm = limit.algorithm;
     this.isPaced = limit.algorithm === 'leaky-bucket';
-    this.isBucket = this.algorithm.endsWith('bucket');
+    this.isBucket = this.isPaced || limit.algorithm === 'token-bucket';
     const { count, periodMs } = this.isBucket ? written : windowQuota(written.count, written.periodMs);
     this.count = count;
     this.periodMs = periodMs;
     if (limit.algorithm === 'leaky-bucket') {
-      this.capacity = (toMs(limit.maxWait ?? RULE_DEFAULTS.limit.maxWait) * count) / periodMs;
+      this.capacity = (limit.maxWaitMs * count) / periodMs;
       this.mostCost = mostPacedCost(limit, written);
     } else {
-      this.capacity = this.isBucket ? (burst ?? Math.max(count, 1)) : count;
+      this.capacity = burst ?? count;
     }
-    this.warmUpMs = 'warmUp' in limit && limit.warmUp !== undefined ? toMs(limit.warmUp) : 0;
+    this.warmUpMs = 'warmUpMs' in limit ? limit.warmUpMs : 0;
     this.mostAhead = this.isPaced ? 0 : Math.min(count * SLICE_SHARE, (count * 1000) / periodMs, this.capacity);
     this.headroom = new Headroom(limit);
   }
@@ -50,6 +49,6 @@ export class Terms {
 }
 
 /** Undefined for a rate that needs no counting: unlimited, or zero. */
-export function termsOf(limit: RateLimit, quota: Omit<RateException, 'value'>): Terms | undefined {
-  return quota.rate === 'unlimited' || toRate(quota.rate).count === 0 ? undefined : new Terms(limit, quota);
+export function termsOf(limit: CompiledRateLimit, { rate, burst }: CompiledQuota): Terms | undefined {
+  return rate === undefined || rate.count === 0 ? undefined : new Terms(limit, rate, burst);
 }

@@ -1,5 +1,5 @@
-import { RULE_DEFAULTS, toMs, windowCalls } from '@spillway/contract';
-import type { Breaker, BreakerState, BreakerTransition, KeyEntry } from '@spillway/contract';
+import { isDeepStrictEqual } from 'node:util';
+import type { BreakerState, BreakerTransition, Compiled, KeyEntry } from '@spillway/contract';
 import type { Outcome } from '../../engine/types.js';
 import { Spread } from '../spread.js';
 import { carryOver, CountWindow, TimeWindow, type CallWindow } from './call-window.js';
@@ -12,10 +12,10 @@ const FIRST_RAMP_PERCENT = 10;
 
 type Listener = (transition: Omit<BreakerTransition, 'key'>, shadow: boolean) => void;
 
-function windowOf(window: string): CallWindow {
-  const calls = windowCalls(window);
-  return calls === undefined ? new TimeWindow(toMs(window)) : new CountWindow(calls);
-}
+type Definition = Compiled<'breaker'>;
+
+const windowOf = ({ window }: Definition): CallWindow =>
+  'calls' in window ? new CountWindow(window.calls) : new TimeWindow(window.ms);
 
 /** The state moves when it is asked for, so a breaker needs no timer. */
 export class CircuitBreaker {
@@ -33,32 +33,27 @@ export class CircuitBreaker {
   private rampEndsAt = -Infinity;
   private readonly spread = new Spread();
 
-  private thresholds = new Thresholds({});
-  private windowSpelling: string = RULE_DEFAULTS.breaker.window;
-  private window = windowOf(this.windowSpelling);
-  private timing = { openForMs: 0, maxOpenForMs: 0, rampUpMs: 0, probePatienceMs: 0 };
-  private probes = 1;
+  private thresholds: Thresholds;
+  private window: CallWindow;
+  private probePatienceMs = 0;
 
   constructor(
     private readonly listener: Listener,
+    private definition: Definition,
     private since: number,
-  ) {}
+  ) {
+    this.thresholds = new Thresholds(definition);
+    this.window = windowOf(definition);
+  }
 
-  configure(breaker: Breaker, force: KeyEntry['force'], timeoutMs: number, now: number): void {
-    const defaults = RULE_DEFAULTS.breaker;
-    const openForMs = toMs(breaker.openFor ?? defaults.openFor);
-    this.timing = {
-      openForMs,
-      maxOpenForMs: breaker.maxOpenFor === undefined ? openForMs : toMs(breaker.maxOpenFor),
-      rampUpMs: breaker.rampUp === undefined ? 0 : toMs(breaker.rampUp),
-      probePatienceMs: Math.max(openForMs, timeoutMs),
-    };
-    this.rampEndsAt = Math.min(this.rampEndsAt, this.since + this.timing.rampUpMs);
-    this.probes = breaker.probes ?? defaults.probes;
+  configure(breaker: Definition, force: KeyEntry['force'], timeoutMs: number, now: number): void {
+    this.resizeWindow(breaker, now);
+    this.definition = breaker;
+    this.probePatienceMs = Math.max(breaker.openForMs, timeoutMs);
+    this.rampEndsAt = Math.min(this.rampEndsAt, this.since + breaker.rampUpMs);
     this.thresholds = new Thresholds(breaker);
     // An operator's force is meant, whatever the mode.
     this.shadow = breaker.mode === 'shadow' && force === undefined;
-    this.resizeWindow(breaker.window ?? defaults.window, now);
     if (force !== this.force) this.applyForce(force, now);
     if (this.state === 'half-open') this.closeIfProven(now);
   }
@@ -83,8 +78,8 @@ export class CircuitBreaker {
     if (state !== 'half-open') return state === 'open';
     const { probing } = this;
     // A probe that hangs gives up its place. If it ends after all, it still counts.
-    if (now - probing.lastStartedAt >= this.timing.probePatienceMs) probing.running = 0;
-    return probing.running + probing.passed >= this.probes;
+    if (now - probing.lastStartedAt >= this.probePatienceMs) probing.running = 0;
+    return probing.running + probing.passed >= this.definition.probes;
   }
 
   /** The share of calls let through while closed. */
@@ -119,11 +114,11 @@ export class CircuitBreaker {
 
   retryAfterMs(now: number): number {
     if (this.state !== 'open') return 0;
-    return Math.ceil(this.force === undefined ? this.since + this.openMs - now : this.timing.openForMs);
+    return Math.ceil(this.force === undefined ? this.since + this.openMs - now : this.definition.openForMs);
   }
 
   private get openMs(): number {
-    const { openForMs, maxOpenForMs } = this.timing;
+    const { openForMs, maxOpenForMs } = this.definition;
     return this.failedProbeRounds === 0 ? openForMs : Math.min(maxOpenForMs, openForMs * 2 ** this.failedProbeRounds);
   }
 
@@ -150,8 +145,8 @@ export class CircuitBreaker {
 
   private closeIfProven(now: number): void {
     const { passed } = this.probing;
-    if (passed < this.probes) return;
-    this.moveTo('closed', { reason: 'probesPassed', measured: passed, threshold: this.probes }, now);
+    if (passed < this.definition.probes) return;
+    this.moveTo('closed', { reason: 'probesPassed', measured: passed, threshold: this.definition.probes }, now);
   }
 
   private applyForce(force: KeyEntry['force'], now: number): void {
@@ -163,12 +158,11 @@ export class CircuitBreaker {
     if (force === 'closed') this.rampEndsAt = -Infinity;
   }
 
-  private resizeWindow(spelling: string, now: number): void {
-    if (spelling === this.windowSpelling) return;
-    const window = windowOf(spelling);
+  private resizeWindow(breaker: Definition, now: number): void {
+    if (isDeepStrictEqual(breaker.window, this.definition.window)) return;
+    const window = windowOf(breaker);
     carryOver(this.window, window, now);
     this.window = window;
-    this.windowSpelling = spelling;
   }
 
   private moveTo(to: BreakerState, cause: Cause, now: number): void {
@@ -179,9 +173,9 @@ export class CircuitBreaker {
     this.probing = { running: 0, passed: 0, lastStartedAt: now };
     if (to === 'open') this.openedBy = cause;
     if (to === 'closed') {
-      this.window = windowOf(this.windowSpelling);
+      this.window = windowOf(this.definition);
       this.failuresInARow = this.failedProbeRounds = 0;
-      this.rampEndsAt = now + this.timing.rampUpMs;
+      this.rampEndsAt = now + this.definition.rampUpMs;
     }
     this.listener(transition, this.shadow);
   }

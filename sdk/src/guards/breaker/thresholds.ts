@@ -1,10 +1,8 @@
-import { RULE_DEFAULTS, toMs, toPercent, windowCalls, type Breaker, type BreakerTransition } from '@spillway/contract';
+import type { BreakerTransition, Compiled } from '@spillway/contract';
 import type { Tally } from './call-window.js';
 
 /** Why a breaker moves. Rates are percentages. */
 export type Cause = Pick<BreakerTransition, 'reason' | 'measured' | 'threshold'>;
-
-const percentOf = (share: string | undefined): number => (share === undefined ? Infinity : toPercent(share));
 
 /** Decides when a breaker trips. A threshold that the rule leaves out is never reached. */
 export class Thresholds {
@@ -15,15 +13,13 @@ export class Thresholds {
   private readonly consecutiveFailures: number;
   private readonly minCalls: number;
 
-  constructor({ errorRate, slowCallRate, slowCall, errorCount, consecutiveFailures, minCalls, window }: Breaker) {
-    const defaults = RULE_DEFAULTS.breaker;
-    const hasOther = (slowCallRate ?? errorCount ?? consecutiveFailures) !== undefined;
-    this.errorRate = percentOf(errorRate ?? (hasOther ? undefined : defaults.errorRate));
-    this.slowCallRate = percentOf(slowCallRate);
-    this.slowMs = slowCall === undefined ? Infinity : toMs(slowCall);
-    this.errorCount = errorCount ?? Infinity;
-    this.consecutiveFailures = consecutiveFailures ?? Infinity;
-    this.minCalls = minCalls ?? Math.min(defaults.minCalls, windowCalls(window ?? '') ?? Infinity);
+  constructor(breaker: Compiled<'breaker'>) {
+    this.errorRate = breaker.errorRatePercent ?? Infinity;
+    this.slowCallRate = breaker.slowCallRatePercent ?? Infinity;
+    this.slowMs = breaker.slowCallMs ?? Infinity;
+    this.errorCount = breaker.errorCount ?? Infinity;
+    this.consecutiveFailures = breaker.consecutiveFailures ?? Infinity;
+    this.minCalls = breaker.minCalls;
   }
 
   reached({ calls, failures, slow }: Readonly<Tally>, failuresInARow: number): Cause | undefined {

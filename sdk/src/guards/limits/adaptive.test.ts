@@ -1,9 +1,10 @@
+import { compileLimit } from '@spillway/contract';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { createLimiter } from './create-limiter.js';
 
 function adaptive(fields = {}) {
-  const limit = { algorithm: 'adaptive', ...fields } as const;
+  const limit = compileLimit({ algorithm: 'adaptive', ...fields });
   const limiter = createLimiter(limit);
   limiter.retune(limit, 1, 0);
   let inFlight = 0;

@@ -1,11 +1,11 @@
-import { RULE_DEFAULTS, type AdaptiveLimit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import type { Outcome, SpendOptions } from '../../engine/types.js';
 import { CapacityEstimate } from './capacity-estimate.js';
 import { Headroom } from './headroom.js';
 import type { Limiter, Standing, Verdict } from './limiter.js';
 
 /** A concurrency limit that follows the dependency's capacity. It has no queue, since waiting is what it removes. */
-export class Adaptive implements Limiter<AdaptiveLimit> {
+export class Adaptive implements Limiter<CompiledLimit<'adaptive'>> {
   private readonly capacity = new CapacityEstimate();
   private headroom = new Headroom();
   private inFlight = 0;
@@ -42,10 +42,8 @@ export class Adaptive implements Limiter<AdaptiveLimit> {
     return { quota: this.capacity.limit, remaining: this.remaining(value, demand), resetMs: 0 };
   }
 
-  retune(limit: AdaptiveLimit): void {
-    const defaults = RULE_DEFAULTS.adaptive;
-    const { min = defaults.min, initial = defaults.initial, max = defaults.max } = limit;
-    this.capacity.bound({ min, initial, max });
+  retune(limit: CompiledLimit<'adaptive'>): void {
+    this.capacity.bound(limit);
     this.headroom = new Headroom(limit);
   }
 }

@@ -1,11 +1,11 @@
-import type { RateLimit } from '@spillway/contract';
+import type { CompiledRateLimit } from '@spillway/contract';
 import { RateLimiter, USED, type Quota } from './rate-limiter.js';
 import type { Row } from './row.js';
 
 const DRAINED_AT = 1;
 
 /** Use that drains away evenly, at the rate. */
-export abstract class Bucket<Definition extends RateLimit> extends RateLimiter<Definition> {
+export abstract class Bucket<Definition extends CompiledRateLimit> extends RateLimiter<Definition> {
   constructor() {
     super(2);
   }

@@ -1,4 +1,4 @@
-import { RULE_DEFAULTS, toMs, type ConcurrencyLimit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import type { AcquireOptions, Priority, SpendOptions } from '../../engine/types.js';
 import { Headroom } from './headroom.js';
 import type { Limiter, Standing, Verdict } from './limiter.js';
@@ -20,7 +20,7 @@ const IDLE = new Pool();
 const shareOf = (max: number, share: number): number => Math.max(Math.floor(max * share), Math.min(max, 1));
 
 /** A bulkhead: so many calls at once, and a bounded queue in which critical calls go first. */
-export class Concurrency implements Limiter<ConcurrencyLimit> {
+export class Concurrency implements Limiter<CompiledLimit<'concurrency'>> {
   private max = 0;
   private queue = 0;
   private maxWaitMs = 0;
@@ -80,12 +80,12 @@ export class Concurrency implements Limiter<ConcurrencyLimit> {
     return { quota: this.maxOf(value), remaining: this.remaining(value, demand), resetMs: 0 };
   }
 
-  retune(limit: ConcurrencyLimit, share: number): void {
+  retune(limit: CompiledLimit<'concurrency'>, share: number): void {
     this.max = shareOf(limit.max, share);
-    this.queue = limit.queue ?? 0;
-    this.maxWaitMs = toMs(limit.maxWait ?? RULE_DEFAULTS.limit.maxWait);
+    this.queue = limit.queue;
+    this.maxWaitMs = limit.maxWaitMs;
     this.headroom = new Headroom(limit);
-    this.exceptions = new Map(limit.exceptions?.map(({ value, max }) => [value, shareOf(max, share)]));
+    this.exceptions = new Map(limit.exceptions.map(({ value, max }) => [value, shareOf(max, share)]));
     this.serveAll();
   }
 

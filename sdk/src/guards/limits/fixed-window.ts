@@ -1,4 +1,4 @@
-import type { FixedWindowLimit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import { RateLimiter, USED, type Quota } from './rate-limiter.js';
 import type { Row } from './row.js';
 import { windowQuota } from './window-quota.js';
@@ -6,7 +6,7 @@ import { windowQuota } from './window-quota.js';
 const OPENED_AT = 1;
 
 /** Counts from the first admitted call, and forgets everything one period later. */
-export class FixedWindow extends RateLimiter<FixedWindowLimit> {
+export class FixedWindow extends RateLimiter<CompiledLimit<'fixed-window'>> {
   constructor() {
     super(2);
   }

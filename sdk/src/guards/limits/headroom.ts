@@ -1,4 +1,4 @@
-import { RULE_DEFAULTS, toPercent, type Limit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import type { Priority } from '../../engine/types.js';
 
 /** Absorbs the rounding in sums of fractions, so that ten tenths make one. */
@@ -9,9 +9,10 @@ export class Headroom {
   private readonly shedAtPercent: number;
   private readonly reservePercent: number;
 
-  constructor({ shedAt, reserve }: Pick<Limit, 'shedAt' | 'reserve'> = {}) {
-    this.shedAtPercent = toPercent(shedAt ?? RULE_DEFAULTS.limit.shedAt);
-    this.reservePercent = toPercent(reserve ?? RULE_DEFAULTS.limit.reserve);
+  /** With no limit given, every priority may use all of it. */
+  constructor(limit?: CompiledLimit) {
+    this.shedAtPercent = limit?.shedAtPercent ?? 100;
+    this.reservePercent = limit?.reservePercent ?? 0;
   }
 
   /** The most that may be in use once a call is counted. Rounding never shuts a priority out of an idle limit. */

@@ -1,4 +1,4 @@
-import { RULE_DEFAULTS, toMs, toRate, type LeakyBucketLimit, type RateException } from '@spillway/contract';
+import type { CompiledLimit, CompiledQuota } from '@spillway/contract';
 import type { AcquireOptions, SpendOptions } from '../../engine/types.js';
 import { startTimer } from '../time/timers.js';
 import { Bucket } from './bucket.js';
@@ -7,13 +7,17 @@ import type { Verdict } from './limiter.js';
 import { Line } from './line.js';
 import type { Quota } from './rate-limiter.js';
 
+type LeakyBucketLimit = CompiledLimit<'leaky-bucket'>;
+
 /** Timers are good to a millisecond, so a turn that is due within one is not missed at the end of `maxWait`. */
 const TIMER_GRAIN_MS = 1;
 
 /** One call may cost a period's count, or what drains in `maxWait`. A dearer one would shut out all others for long. */
-export function mostPacedCost(limit: LeakyBucketLimit, { count, periodMs }: Omit<Quota, 'capacity'>): number {
-  const { cost = RULE_DEFAULTS.limit.cost, maxWait = RULE_DEFAULTS.limit.maxWait } = limit;
-  return Math.max(1, cost, count, (toMs(maxWait) * count) / periodMs);
+export function mostPacedCost(
+  { cost, maxWaitMs }: LeakyBucketLimit,
+  { count, periodMs }: Omit<Quota, 'capacity'>,
+): number {
+  return Math.max(1, cost, count, (maxWaitMs * count) / periodMs);
 }
 
 class PacedLine extends Line {
@@ -71,11 +75,11 @@ export class LeakyBucket extends Bucket<LeakyBucketLimit> {
   }
 
   override retune(limit: LeakyBucketLimit, share: number, now: number): void {
-    this.maxWaitMs = toMs(limit.maxWait ?? RULE_DEFAULTS.limit.maxWait);
-    const mostCostAt = (rate: RateException['rate']): number =>
-      rate === 'unlimited' ? Infinity : mostPacedCost(limit, toRate(rate));
+    this.maxWaitMs = limit.maxWaitMs;
+    const mostCostAt = (rate: CompiledQuota['rate']): number =>
+      rate === undefined ? Infinity : mostPacedCost(limit, rate);
     this.mostCost = mostCostAt(limit.rate);
-    this.mostCostByValue = new Map(limit.exceptions?.map(({ value, rate }) => [value, mostCostAt(rate)]));
+    this.mostCostByValue = new Map(limit.exceptions.map(({ value, rate }) => [value, mostCostAt(rate)]));
     super.retune(limit, share, now);
     for (const [value, line] of this.lines) this.pace(value, line, now);
   }

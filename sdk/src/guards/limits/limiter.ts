@@ -1,4 +1,4 @@
-import type { Limit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import type { AcquireOptions, LimitStanding, Outcome, SpendOptions } from '../../engine/types.js';
 
 export type Verdict = 'admit' | 'wait' | 'refuse';
@@ -9,7 +9,7 @@ export type Standing = Omit<LimitStanding, 'name' | 'algorithm'>;
  * The counters of one limit. `value` is the call's `by` attribute, or `''` for the quota shared by calls with none.
  * Checking is apart from taking so that a call refused by one guard spends from no other.
  */
-export interface Limiter<Definition extends Limit = Limit> {
+export interface Limiter<Definition extends CompiledLimit = CompiledLimit> {
   /** Spends nothing. After `wait`, callers that can wait call `wait`; the others are refused. */
   check(value: string, demand: SpendOptions, now: number): Verdict;
   /** Whether the value just checked found no room, and was held to the quota that all such values share. */

@@ -1,4 +1,5 @@
 // Each algorithm against the plainest model of it that could be written, over random traffic.
+import { compileLimit } from '@spillway/contract';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { advance, guarded, KEY, useFakeClock } from '../../../test/guarded.js';
@@ -16,7 +17,8 @@ const traffic = fc.array(
 );
 
 /** Plays the traffic, and hands `judge` each decision with the calls admitted before it for the same value. */
-function play(limit, calls, judge) {
+function play(written, calls, judge) {
+  const limit = compileLimit(written);
   const limiter = createLimiter(limit);
   limiter.retune(limit, 1, 0);
   const history = [];

@@ -1,4 +1,4 @@
-import { RULE_DEFAULTS, toRate, type RateException, type RateLimit } from '@spillway/contract';
+import type { CompiledQuota, CompiledRateLimit } from '@spillway/contract';
 import type { SpendOptions } from '../../engine/types.js';
 import { EPSILON, Headroom } from './headroom.js';
 import type { Limiter, Standing, Verdict } from './limiter.js';
@@ -29,7 +29,7 @@ const isSame = (a: Quota, b: Quota): boolean =>
   a.count === b.count && a.periodMs === b.periodMs && a.capacity === b.capacity;
 
 /** What the four rate algorithms share: values, exceptions, cost and priorities. Each adds how use fades with time. */
-export abstract class RateLimiter<Definition extends RateLimit> implements Limiter<Definition> {
+export abstract class RateLimiter<Definition extends CompiledRateLimit> implements Limiter<Definition> {
   protected headroom = new Headroom();
   private cost = 1;
   private readonly shared: Account;
@@ -116,7 +116,7 @@ export abstract class RateLimiter<Definition extends RateLimit> implements Limit
 
   retune(limit: Definition, share: number, now: number): void {
     this.headroom = new Headroom(limit);
-    this.cost = limit.cost ?? RULE_DEFAULTS.limit.cost;
+    this.cost = limit.cost;
     const before = this.shared.quota;
     const quota = this.shareOf(limit, share);
     if (!isSame(before, quota)) {
@@ -125,7 +125,7 @@ export abstract class RateLimiter<Definition extends RateLimit> implements Limit
       this.table?.changeAll(move);
     }
     this.shared.quota = this.tabled.quota = quota;
-    this.retuneExceptions(limit.exceptions ?? [], share, now);
+    this.retuneExceptions(limit.exceptions, share, now);
     this.latest = this.shared;
     this.latestValue = '';
   }
@@ -188,9 +188,9 @@ export abstract class RateLimiter<Definition extends RateLimit> implements Limit
     return new Row(new Float64Array(this.width));
   }
 
-  private shareOf({ rate, burst }: Omit<RateException, 'value'>, share: number): Quota {
-    if (rate === 'unlimited') return UNLIMITED;
-    const { count, periodMs } = toRate(rate);
+  private shareOf({ rate, burst }: CompiledQuota, share: number): Quota {
+    if (rate === undefined) return UNLIMITED;
+    const { count, periodMs } = rate;
     if (count * share === 0) return { ...NOTHING, periodMs };
     // A share of a burst still has room for one call, or a large fleet would admit none.
     const sharedBurst = burst === undefined ? undefined : Math.max(burst * share, Math.min(burst, this.cost));
@@ -211,7 +211,7 @@ export abstract class RateLimiter<Definition extends RateLimit> implements Limit
   }
 
   /** A value keeps what it has used when it gains, changes or loses its exception. */
-  private retuneExceptions(wanted: readonly RateException[], share: number, now: number): void {
+  private retuneExceptions(wanted: CompiledRateLimit['exceptions'], share: number, now: number): void {
     const old = this.exceptions;
     this.exceptions = new Map();
     for (const exception of wanted) {

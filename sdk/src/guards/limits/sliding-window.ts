@@ -1,4 +1,4 @@
-import type { SlidingWindowLimit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import { EPSILON } from './headroom.js';
 import { RateLimiter, USED, type Quota } from './rate-limiter.js';
 import type { Row } from './row.js';
@@ -16,10 +16,10 @@ const SLICES = { whole: 100, perValue: 10 };
  * Never admits more than the rate in any period. Calls are counted in slices of the period, and a slice is forgotten
  * only when all of it is a period old, so a call may be counted for up to one slice too long and never too short.
  */
-export class SlidingWindow extends RateLimiter<SlidingWindowLimit> {
+export class SlidingWindow extends RateLimiter<CompiledLimit<'sliding-window'>> {
   private readonly slices: number;
 
-  constructor({ by }: Pick<SlidingWindowLimit, 'by'>) {
+  constructor({ by }: CompiledLimit) {
     const slices = by === undefined ? SLICES.whole : SLICES.perValue;
     super(NEWEST + slices + 1);
     this.slices = slices;

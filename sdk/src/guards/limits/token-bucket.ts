@@ -1,4 +1,4 @@
-import { toMs, type TokenBucketLimit } from '@spillway/contract';
+import type { CompiledLimit } from '@spillway/contract';
 import { Bucket } from './bucket.js';
 import { USED, type Account, type Quota } from './rate-limiter.js';
 import type { Row } from './row.js';
@@ -6,21 +6,20 @@ import type { Row } from './row.js';
 const COLD_SHARE = 1 / 3;
 
 /** Admits a burst at once, and then keeps to the rate. */
-export class TokenBucket extends Bucket<TokenBucketLimit> {
+export class TokenBucket extends Bucket<CompiledLimit<'token-bucket'>> {
   private warmUpMs = 0;
   private coldAt = 0;
   private calledAt = -Infinity;
 
-  override retune(limit: TokenBucketLimit, share: number, now: number): void {
-    const warmUpMs = limit.warmUp === undefined ? 0 : toMs(limit.warmUp);
+  override retune(limit: CompiledLimit<'token-bucket'>, share: number, now: number): void {
     // A limit that is given a warm-up while it is busy is already warm.
     if (this.warmUpMs === 0) this.coldAt = -Infinity;
-    this.warmUpMs = warmUpMs;
+    this.warmUpMs = limit.warmUpMs;
     super.retune(limit, share, now);
   }
 
-  protected quotaOf(count: number, periodMs: number, burst: number | undefined): Quota {
-    return { count, periodMs, capacity: burst ?? Math.max(count, 1) };
+  protected quotaOf(count: number, periodMs: number, burst = count): Quota {
+    return { count, periodMs, capacity: burst };
   }
 
   protected override note(_row: Row, _amount: number, now: number): void {
