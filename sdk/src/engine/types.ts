@@ -96,6 +96,8 @@ export interface LimitStanding {
   remaining: number;
   /** How long until the whole quota is back. */
   resetMs: number;
+  /** How long until `remaining` grows, if that is sooner. */
+  nextMs?: number;
 }
 
 export interface Decision {
@@ -122,7 +124,7 @@ export interface Permit extends Pass {
    */
   settle(outcome: Outcome, latencyMs?: number): void;
   /** Counts a timeout now, and keeps the slots until `settle`, for work that is still running. */
-  timeOut(): void;
+  timeOut(latencyMs?: number): void;
   /** The rule's `fallback.value`, if it answers for a call that ended so. */
   valueFor(reason: 'timeout' | 'error'): Json | undefined;
 }

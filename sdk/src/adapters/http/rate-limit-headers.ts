@@ -10,12 +10,12 @@ function policyOf({ quota, windowMs }: LimitStanding): string {
   return `q=${Math.floor((quota * seconds * 1000) / windowMs + 1e-9)};w=${seconds}`;
 }
 
-/** A refusal gives its own `seconds`, so that this field and `Retry-After` agree. */
+/** `t` is the wait for more quota. A refusal gives its own `seconds`, so that this field and `Retry-After` agree. */
 export function rateLimitHeaders(limit: LimitStanding | undefined, seconds?: number): Record<string, string> {
   if (limit === undefined) return {};
   const name = quoted(limit.name);
   return {
     'ratelimit-policy': `${name};${policyOf(limit)}`,
-    ratelimit: `${name};r=${Math.floor(limit.remaining)};t=${seconds ?? Math.ceil(limit.resetMs / 1000)}`,
+    ratelimit: `${name};r=${Math.floor(limit.remaining)};t=${seconds ?? Math.ceil((limit.nextMs ?? limit.resetMs) / 1000)}`,
   };
 }

@@ -76,7 +76,9 @@ export class RedisRate extends RedisLimiter<CompiledRateLimit> {
   override standing(value: string, demand: SpendOptions, now: number): Standing {
     const local = super.standing(value, demand, now);
     const slice = this.sliceOf(value, demand);
-    return slice ? { ...local, remaining: this.remaining(value, demand, now), resetMs: slice.resetMs(now) } : local;
+    if (!slice) return local;
+    const remaining = this.remaining(value, demand, now);
+    return { ...local, remaining, resetMs: slice.resetMs(now), nextMs: slice.nextMs(now) };
   }
 
   override retune(limit: CompiledRateLimit, evenShare: number, now: number): void {

@@ -130,6 +130,14 @@ export class Slice {
     return Math.max(0, Math.ceil(this.known.resetAt - now));
   }
 
+  /** The longest wait for more quota, if that is known to be shorter than `resetMs`. */
+  nextMs(now: number): number | undefined {
+    const { known, terms } = this;
+    const refillMs = terms.isBucket ? terms.periodMs / terms.count : Infinity;
+    const nextMs = Math.ceil(known.retryAt > now ? known.retryAt - now : refillMs);
+    return nextMs < this.resetMs(now) ? nextMs : undefined;
+  }
+
   private holds(cost: number, now: number): boolean {
     return this.tokens + EPSILON >= cost && now < this.expiresAt;
   }

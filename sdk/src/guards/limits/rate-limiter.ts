@@ -111,7 +111,15 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
     const remaining = this.remaining(value, demand, now);
     const { row, quota } = this.accountOf(value, now);
     const resetMs = quota.count === 0 ? quota.periodMs : row.get(USED) > 0 ? this.msUntil(row, quota, 0, now) : 0;
-    return { quota: quota.count, windowMs: quota.periodMs, remaining, resetMs: wholeMs(resetMs) };
+    const target = this.mostUsedFor(quota, { priority: demand.priority, cost: remaining + 1 });
+    const nextMs = target > EPSILON && resetMs > 0 ? this.msUntil(row, quota, target, now) : resetMs;
+    return {
+      quota: quota.count,
+      windowMs: quota.periodMs,
+      remaining,
+      resetMs: wholeMs(resetMs),
+      nextMs: nextMs < resetMs ? wholeMs(nextMs) : undefined,
+    };
   }
 
   retune(limit: Definition, share: number, now: number): void {
