@@ -23,8 +23,10 @@ static_resources:
                       transport_api_version: V3
                       # Without its sidecar the site stays up.
                       failure_mode_allow: true
-                      # Add each header that an --attribute reads.
-                      allowed_headers: { patterns: [{ exact: x-forwarded-for }] }
+                      # The last two mark a browser's preflight. Add each header that an --attribute reads.
+                      allowed_headers:
+                        patterns:
+                          [{ exact: x-forwarded-for }, { exact: origin }, { exact: access-control-request-method }]
                       http_service:
                         server_uri: { uri: 'http://127.0.0.1:7071', cluster: spillway, timeout: 5s }
                         path_prefix: /v1/gateway/envoy
@@ -62,6 +64,8 @@ static_resources:
                     typed_config:
                       '@type': type.googleapis.com/envoy.extensions.filters.http.ratelimit.v3.RateLimit
                       domain: shop
+                      # Envoy's default of 20 ms would leave a limit no time to queue, and then lets the call through.
+                      timeout: 5s
                       rate_limit_service:
                         transport_api_version: V3
                         grpc_service: { envoy_grpc: { cluster_name: spillway_grpc } }

@@ -1,5 +1,5 @@
 // Envoy's rate limit question and verdict, in Spillway's terms.
-import type { LimitStanding, Pass, Refusal, Spillway } from '@spillway/sdk';
+import type { Attributes, LimitStanding, Pass, Refusal, Spillway } from '@spillway/sdk';
 import { addressBucket, answerFor, rateLimitHeaders } from '@spillway/sdk/http';
 
 interface Pair {
@@ -52,11 +52,11 @@ function standingOf({ name, quota, windowMs = 0, remaining, resetMs }: LimitStan
   };
 }
 
-function verdictOf(statuses: (Decision | undefined)[], last: Decision | undefined): object {
-  const answer = last?.allowed === false ? answerFor(last) : undefined;
-  const headers = answer?.headers ?? rateLimitHeaders(last?.limit);
+function verdictOf(statuses: (Decision | undefined)[], overall: Decision | undefined): object {
+  const answer = overall?.allowed === false ? answerFor(overall) : undefined;
+  const headers = answer?.headers ?? rateLimitHeaders(overall?.limit);
   return {
-    overallCode: codeOf(last),
+    overallCode: codeOf(overall),
     statuses: statuses.map((decision) => ({
       code: codeOf(decision),
       ...(decision?.limit && standingOf(decision.limit)),
@@ -66,26 +66,49 @@ function verdictOf(statuses: (Decision | undefined)[], last: Decision | undefine
   };
 }
 
-/**
- * Each key is asked once, with the entries of its own descriptors and of those that name no key. If none names one,
- * the domain is the key. A wait that `signal` cuts short is a refusal, or Envoy would give up and let the call through.
- */
-export async function decide(spillway: Spillway, question: Question, signal: AbortSignal): Promise<object> {
-  const { domain, descriptors, hitsAddend } = question;
+interface Ask {
+  key: string;
+  attributes: Attributes;
+  cost: number | undefined;
+}
+
+/** One for each key, with the entries of its own descriptors and of those that name no key. */
+function asksOf({ domain, descriptors, hitsAddend }: Question): Ask[] {
   const named = new Set(descriptors.flatMap((descriptor) => keyOf(descriptor) ?? []));
-  const decisions = new Map<string, Decision>();
-  let last: Decision | undefined;
-  for (const key of named.size > 0 ? named : [domain]) {
+  return [...(named.size > 0 ? named : [domain])].map((key) => {
     const own = descriptors.filter((descriptor) => (keyOf(descriptor) ?? key) === key);
     const cost = own.map(costOf).find((each) => each !== undefined) ?? (hitsAddend || undefined);
-    const attributes = Object.fromEntries(own.flatMap(attributesOf));
-    last = await spillway.check(key, { attributes, cost, signal }).catch((error: unknown): Refusal => {
+    return { key, cost, attributes: Object.fromEntries(own.flatMap(attributesOf)) };
+  });
+}
+
+/** The keys that will refuse come first, then those that may, so that a refused request spends from no other key. */
+function refusersFirst(spillway: Spillway, asks: Ask[]): Ask[] {
+  if (asks.length === 1) return asks;
+  const rankOf = ({ key, attributes, cost }: Ask): number => {
+    const { allowed, guards } = spillway.explain(key, attributes, { cost });
+    if (!allowed) return 0;
+    return guards.some(({ verdict, shadow }) => verdict !== 'admit' && !shadow) ? 1 : 2;
+  };
+  const ranked = asks.map((ask) => ({ ask, rank: rankOf(ask) }));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ ask }) => ask);
+}
+
+const leftOf = (decision: Decision | undefined): number => decision?.limit?.remaining ?? Infinity;
+
+/** A wait that `signal` cuts short is a refusal, or Envoy would give up and let the call through. */
+export async function decide(spillway: Spillway, question: Question, signal: AbortSignal): Promise<object> {
+  const decisions = new Map<string, Decision>();
+  let overall: Decision | undefined;
+  for (const { key, attributes, cost } of refusersFirst(spillway, asksOf(question))) {
+    const decision = await spillway.check(key, { attributes, cost, signal }).catch((error: unknown): Refusal => {
       if (!signal.aborted) throw error;
       return { allowed: false, reason: 'limited', retryAfterMs: 0 };
     });
-    decisions.set(key, last);
-    if (!last.allowed) break;
+    decisions.set(key, decision);
+    if (!decision.allowed || leftOf(decision) <= leftOf(overall)) overall = decision;
+    if (!decision.allowed) break;
   }
-  const decisionOf = (key: string | undefined): Decision | undefined => (key === undefined ? last : decisions.get(key));
-  return verdictOf(descriptors.map(keyOf).map(decisionOf), last);
+  const decisionOf = (key?: string): Decision | undefined => (key === undefined ? overall : decisions.get(key));
+  return verdictOf(question.descriptors.map(keyOf).map(decisionOf), overall);
 }
