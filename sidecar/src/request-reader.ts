@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { Attributes } from '@spillway/sdk';
-import { addressBucket } from '@spillway/sdk/http';
+import { addressBucket, bareAddress, isPreflight, PREFLIGHT_KEY } from '@spillway/sdk/http';
 import proxyaddr from 'proxy-addr';
 import { matchRoute, type Route } from './routes.js';
 
@@ -23,6 +23,8 @@ export interface Original {
   target: string;
   /** The peer is a gateway, so its word on the client's address counts. */
   viaGateway: boolean;
+  /** The key that the gateway names, instead of the route's. */
+  key?: string;
 }
 
 /** Objects made on it can have any name as a field, and are quicker than those with no prototype. */
@@ -53,24 +55,31 @@ export function headerText({ headers }: IncomingMessage, name: string): string |
 
 /** Finds the key and attributes of the requests that the proxy and the gateway checks decide. */
 export class RequestReader {
-  private readonly trusts: (address: string, hop: number) => boolean;
+  private readonly trusts: (address: string | undefined, hop: number) => boolean;
   private readonly trustsBehindGateway: typeof this.trusts;
 
   constructor(private readonly options: ReadingOptions) {
-    this.trusts = proxyaddr.compile([...(options.trustProxy ?? [])]);
+    const isListed = proxyaddr.compile([...(options.trustProxy ?? [])]);
+    this.trusts = (address = '', hop) => isListed(bareAddress(address), hop);
     this.trustsBehindGateway = (address, hop) => hop === 0 || this.trusts(address, hop);
   }
 
   trustsPeer({ socket }: IncomingMessage): boolean {
-    return this.trusts(socket.remoteAddress ?? '', 0);
+    return this.trusts(socket.remoteAddress, 0);
   }
 
-  read(request: IncomingMessage, { method, target, viaGateway }: Original): { key: string; attributes: Attributes } {
-    const { key, parameters } = matchRoute(this.options.routes ?? [], method, target);
+  read(request: IncomingMessage, original: Original): { key: string; attributes: Attributes } {
+    const { method, target, viaGateway } = original;
+    const matched = matchRoute(this.options.routes ?? [], method, target);
     const attributes = Object.create(NOTHING) as Record<string, string | undefined>;
-    for (const [name, value] of parameters) attributes[name] = value;
+    for (const [name, value] of matched.parameters) attributes[name] = value;
     attributes.ip = addressBucket(proxyaddr(request, viaGateway ? this.trustsBehindGateway : this.trusts));
-    for (const { name, header } of this.options.attributes ?? []) attributes[name] = headerText(request, header);
-    return { key, attributes };
+    for (const { name, header } of this.options.attributes ?? []) {
+      const value = headerText(request, header);
+      attributes[name] = name === 'ip' ? (addressBucket(value) ?? value) : value;
+    }
+    const hasOwnRoute = original.key === undefined && matched.method === 'OPTIONS';
+    if (!hasOwnRoute && isPreflight(method, request.headers)) return { key: PREFLIGHT_KEY, attributes };
+    return { key: original.key ?? matched.key, attributes };
   }
 }

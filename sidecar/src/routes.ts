@@ -14,8 +14,7 @@ export interface Route {
   isPrefix: boolean;
 }
 
-export interface Matched {
-  key: string;
+export interface Matched extends Pick<Route, 'key' | 'method'> {
   parameters: [name: string, value: string][];
 }
 
@@ -76,7 +75,7 @@ function firstFit(routes: readonly Route[], method: string, segments: readonly s
   if (route === undefined) return undefined;
   const parameters: Matched['parameters'] = [];
   route.segments.forEach(({ parameter }, at) => parameter && parameters.push([parameter, segments[at] ?? '']));
-  return { key: route.key, parameters };
+  return { key: route.key, method: route.method, parameters };
 }
 
 /** The first route that matches the normalised path, or else the path as written, where `a%2Fb` is one segment. */

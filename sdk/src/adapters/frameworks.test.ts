@@ -172,6 +172,26 @@ describe.each<[string, Serve]>([
     expect(statuses).toEqual([200, 429, 200, 200, 429, 429]);
   });
 
+  it('looks past a trusted proxy that is written with its port', async () => {
+    const { statusFrom } = await setUp(perClient, undefined, true);
+    const chains = ['192.0.2.1:1, 127.0.0.2:1', '192.0.2.2, [::1]:2', '192.0.2.3, ::FFFF:127.0.0.2:3', '192.0.2.1'];
+    const statuses = [];
+    for (const chain of [...chains, '192.0.2.9, 192.0.2.2:5, [::1]']) statuses.push(await statusFrom(chain));
+    expect(statuses).toEqual([200, 200, 200, 429, 429]);
+  });
+
+  it.each([
+    ['degraded', 0],
+    ['open', 0],
+    ['limited', 0],
+    ['timeout', 1],
+  ] as const)('counts a nested call that was %s as %i failures of the route', async (reason, errors) => {
+    const { spillway, get, inFlight } = await setUp({}, () => Promise.reject(new RejectedError('points', reason)));
+    expect((await get()).headers.get('spillway-reason')).toBe(reason);
+    await expect.poll(inFlight).toBe(0);
+    expect(spillway.counts(KEY)).toMatchObject({ ok: 0, errors });
+  });
+
   it('makes no key of an id or of a scanned path', async () => {
     const { spillway, get } = await setUp({});
     for (let id = 0; id < 10; id++) await Promise.all([get(`/orders/${id}?page=${id}`), get(`/scan-${id}.php`)]);

@@ -21,6 +21,9 @@ function tightestRate(claims: readonly Claim[], options: PermitOptions, now: num
   return tightest;
 }
 
+const measured = (ms: number | undefined): number | undefined =>
+  ms !== undefined && Number.isFinite(ms) && ms >= 0 ? ms : undefined;
+
 function grant(ticket: Ticket, claims: readonly Claim[], options: PermitOptions, now: number): Permit {
   return {
     allowed: true,
@@ -28,11 +31,10 @@ function grant(ticket: Ticket, claims: readonly Claim[], options: PermitOptions,
     limit: tightestRate(claims, options, now),
     settle(outcome, latencyMs) {
       const isKnown = OUTCOMES.includes(outcome);
-      const isMeasured = latencyMs !== undefined && Number.isFinite(latencyMs) && latencyMs >= 0;
-      ticket.settle(isKnown ? outcome : 'abandoned', performance.now(), isMeasured ? latencyMs : undefined);
+      ticket.settle(isKnown ? outcome : 'abandoned', performance.now(), measured(latencyMs));
       if (!isKnown) throw new TypeError(`The outcome ${describeWrongWord(outcome, OUTCOMES)}`);
     },
-    timeOut: () => ticket.giveUp('timeout', performance.now()),
+    timeOut: (latencyMs) => ticket.giveUp('timeout', performance.now(), measured(latencyMs)),
     valueFor: (reason) => ruleValue(ticket.key.policy.rule, reason),
   };
 }

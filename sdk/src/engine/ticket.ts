@@ -54,11 +54,10 @@ export class Ticket implements Deadline {
   }
 
   /** Counts the outcome of a call that nobody waits for any more. It keeps its slots, since it may still be running. */
-  giveUp(outcome: Outcome, now: number): void {
+  giveUp(outcome: Outcome, now: number, latencyMs = now - this.startedAt): void {
     if (this.outcome !== undefined) return;
     const { overdue } = this.key.timeouts;
     if (overdue !== undefined) this.moveLease(overdue, now);
-    const latencyMs = now - this.startedAt;
     this.record(outcome, now, latencyMs, latencyMs - this.stalledSinceStart(now));
   }
 

@@ -66,11 +66,9 @@ export class GatewayChecks {
     const named = headerText(request, KEY_HEADER);
     if (!named)
       throw new BadCall(400, `Have the gateway set Sec-Spillway-Key to a key, or to ${BY_ROUTE} to go by route`);
-    const { key, attributes } = this.reader.read(request, originalOf(gateway, rest, request));
-    const pass = await this.spillway.check(named === BY_ROUTE ? key : named, {
-      attributes,
-      signal: hangUpSignal(request),
-    });
+    const original = { ...originalOf(gateway, rest, request), key: named === BY_ROUTE ? undefined : named };
+    const { key, attributes } = this.reader.read(request, original);
+    const pass = await this.spillway.check(key, { attributes, signal: hangUpSignal(request) });
     if (pass.allowed) return void response.writeHead(200, Object.assign(rateLimitHeaders(pass.limit), NO_BODY)).end();
     sendAnswer(response, gateway === 'nginx' ? this.keep(pass) : refusalAnswer(gateway, pass));
   }

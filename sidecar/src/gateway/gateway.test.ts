@@ -16,6 +16,17 @@ describe('a gateway check', () => {
     expect([await ask('ann'), await ask('ann'), await ask('bo')]).toEqual([200, 429, 200]);
   });
 
+  it('spends nothing from the named key for a preflight', async () => {
+    const { url } = await sidecarOn({ login: { limits: [{ rate: '1/h' }] } });
+    const headers = {
+      'sec-spillway-key': 'login',
+      origin: 'https://shop.example',
+      'access-control-request-method': 'POST',
+    };
+    const ask = async (method: string) => (await send(`${url}/v1/gateway/envoy/login`, { method, headers })).status;
+    expect([await ask('OPTIONS'), await ask('POST'), await ask('POST')]).toEqual([200, 200, 429]);
+  });
+
   it.each([
     ['caddy', 503],
     ['traefik', 503],
@@ -93,6 +104,25 @@ describe("Envoy's rate limit service", () => {
     });
     expect((await ask([{ user: 'ann' }, { remote_address: '192.0.2.1' }])).statuses).toHaveLength(2);
     expect(metricsOf('shop').counts).toMatchObject({ allowed: 1, missingBy: 0 });
+  });
+
+  it.each([
+    ['before', 1],
+    ['after', -1],
+  ])('spends nothing from a key that comes %s the one that refuses', async (_place, direction) => {
+    const { ask, metricsOf } = await setUp({
+      site: { limits: [{ name: 'site', rate: '3/h' }] },
+      user: { limits: [{ name: 'user', rate: '1/h', by: 'id' }] },
+    });
+    const from = (id: string) => {
+      const descriptors: Record<string, string>[] = [{ generic_key: 'site' }, { generic_key: 'user', id }];
+      return ask(direction === 1 ? descriptors : descriptors.reverse());
+    };
+    const first = await from('noisy');
+    expect(first.responseHeadersToAdd).toContainEqual({ key: 'ratelimit', value: '"user";r=0;t=3600' });
+    for (let count = 0; count < 4; count++) expect((await from('noisy')).overallCode).toBe('OVER_LIMIT');
+    expect((await from('quiet')).overallCode).toBe('OK');
+    expect(metricsOf('site').counts).toMatchObject({ allowed: 2, limited: 0 });
   });
 
   it('refuses a call that would wait past the deadline, which Envoy would let through', async () => {

@@ -110,6 +110,30 @@ it('limits by a header, and by the address that a trusted proxy alone may name',
   expect(await statuses(behind.url, 'x-forwarded-for', clients)).toEqual([200, 200, 429, '192.0.2.1, 127.0.0.1']);
 });
 
+it('gives a client one quota however it and the trusted hops are written', async () => {
+  const byIp = { limits: [{ rate: '1/h', by: 'ip' }] };
+  const chained = await setUp(byIp, echo, { trustProxy: ['loopback', '10.0.0.0/8', 'fe80::/10'] });
+  const named = await setUp(byIp, echo, { attributes: [parseHeaderAttribute('ip=X-Real-IP')] });
+  const statuses = [];
+  for (const hop of ['10.0.0.5:40001', '[FE80::1%br-0]:2', '::ffff:10.0.0.5:3', '[::1]']) {
+    const client = `192.0.2.${statuses.length}`;
+    for (const chain of [`${client}:7, ${hop}`, client])
+      statuses.push((await send(chained.url, { headers: { 'x-forwarded-for': chain } })).status);
+  }
+  for (const client of ['[2001:DB8::1]:1', '2001:db8::2'])
+    statuses.push((await send(named.url, { headers: { 'x-real-ip': client } })).status);
+  expect(statuses).toEqual(Array(5).fill([200, 429]).flat());
+});
+
+it('counts a preflight under its own key, unless a route names OPTIONS', async () => {
+  const routes = ['OPTIONS /own=own', '/*=app'].map(parseRoute);
+  const { url, metricsOf } = await setUp({ limits: [{ rate: '1/h' }] }, echo, { routes });
+  const headers = { origin: 'https://shop.example', 'access-control-request-method': 'POST' };
+  for (const path of ['/login', '/own']) await send(url + path, { method: 'OPTIONS', headers });
+  expect((await send(`${url}/login`, { method: 'POST' })).status).toBe(200);
+  await expect.poll(() => ['preflight', 'own', 'app'].map((key) => metricsOf(key).counts.ok)).toEqual([1, 1, 1]);
+});
+
 it('opens the breaker on a 500, a cut body and a dead upstream', async () => {
   const { url, app } = await setUp({ breaker: { consecutiveFailures: 3, openFor: '1h' } }, (incoming, response) => {
     if (incoming.url === '/500') response.writeHead(500).end('own error');

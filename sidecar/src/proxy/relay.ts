@@ -1,15 +1,15 @@
 import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Permit } from '@spillway/sdk';
-import { answerFor, hangUpSignal, onResponseEnd, rateLimitHeaders, sendAnswer, startTimer } from '@spillway/sdk/http';
+import type { Outcome, Permit } from '@spillway/sdk';
+import { answerFor, follow, hangUpSignal, onResponseEnd, rateLimitHeaders, sendAnswer } from '@spillway/sdk/http';
 import { endToEndHeaders } from './headers.js';
 
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
-/** Streams one admitted request to the upstream and its response back, and settles the permit with how that went. */
+/** Streams one admitted request to the upstream and its response back. It is followed as a framework's handler is. */
 export class Relay {
   private outgoing: ClientRequest | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private settle: ((outcome: Outcome) => void) | undefined;
   private isOver = false;
 
   constructor(
@@ -22,10 +22,14 @@ export class Relay {
   start(): void {
     const { permit, request, response } = this;
     this.send();
-    if (permit.timeoutMs !== undefined) {
-      this.timer = startTimer(() => this.timeOut(), permit.timeoutMs);
-      request.once('end', () => this.timer?.refresh());
-    }
+    this.settle = follow(permit, {
+      request,
+      response,
+      send: (answer) => sendAnswer(response, answer),
+      mute: () => this.end(),
+      // Unlike a handler, the upstream's request is dropped as soon as nobody waits for it.
+      onHandled: (callback) => callback(),
+    });
     onResponseEnd(response, hangUpSignal(request), () => this.end());
   }
 
@@ -36,7 +40,7 @@ export class Relay {
         this.answer(incoming);
       } catch {
         // An upstream's odd header must not end the sidecar.
-        this.fail('error');
+        this.fail();
       }
     });
     outgoing.on('upgrade', (incoming, socket, head) => this.tunnel(incoming, socket, head));
@@ -45,7 +49,7 @@ export class Relay {
       if (this.isOver || this.response.headersSent) return;
       // An idle connection that the upstream had just closed says nothing of its health.
       if (outgoing.reusedSocket && this.isRepeatable()) this.send();
-      else this.fail('error');
+      else this.fail();
     });
     this.request.pipe(outgoing);
   }
@@ -58,24 +62,21 @@ export class Relay {
   private answer(incoming: IncomingMessage): void {
     const { permit, response } = this;
     const { statusCode = 0 } = incoming;
-    this.stopTimer();
     if (statusCode < 200) {
-      this.fail('error');
+      this.fail();
       return;
     }
     response.writeHead(statusCode, { ...rateLimitHeaders(permit.limit), ...endToEndHeaders(incoming) });
     // An event stream may send its first bytes much later. `flushHeaders` would recode the headers as UTF-8.
     if (incoming.headers['content-length'] === undefined) response.write('', 'latin1');
-    incoming.on('end', () => permit.settle(statusCode >= 500 ? 'failure' : 'success'));
-    incoming.on('error', () => this.fail('error'));
+    incoming.on('error', () => this.fail());
     incoming.pipe(response);
   }
 
   /** The guards are for the handshake. The connection that follows holds no slot. */
   private tunnel(incoming: IncomingMessage, upstream: Socket, head: Buffer): void {
     const { socket } = this.request;
-    this.stopTimer();
-    this.permit.settle('success');
+    this.settle?.('success');
     socket.setDefaultEncoding('latin1');
     this.response.writeHead(101, incoming.headers).flushHeaders();
     upstream.setTimeout(0).unshift(head);
@@ -84,33 +85,20 @@ export class Relay {
     socket.pipe(upstream).pipe(socket);
   }
 
-  /** A client that sends its body slowly must not be able to trip the breaker for everyone. */
-  private timeOut(): void {
-    if (this.request.complete || this.outgoing?.writableNeedDrain) this.fail('timeout');
-    else this.timer?.refresh();
-  }
-
-  private fail(reason: 'timeout' | 'error'): void {
+  private fail(): void {
     const { permit, response } = this;
     if (this.isOver) return;
-    permit.settle(reason === 'error' ? 'failure' : 'timeout');
+    this.settle?.('failure');
     this.end();
     // Cutting the connection is the only way left to say that a body is not whole.
     if (response.headersSent) return void response.destroy();
-    sendAnswer(response, answerFor({ reason, value: permit.valueFor(reason) }));
+    sendAnswer(response, answerFor({ reason: 'error', value: permit.valueFor('error') }));
   }
 
   private end(): void {
     this.isOver = true;
-    this.stopTimer();
-    this.permit.settle('abandoned');
     this.request.unpipe().resume();
     // One that has ended whole has already given its connection back, and this does nothing.
     this.outgoing?.destroy();
-  }
-
-  private stopTimer(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
   }
 }

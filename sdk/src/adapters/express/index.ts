@@ -1,25 +1,52 @@
 import type { ErrorRequestHandler, Request, RequestHandler } from 'express';
 import { RejectedError } from '../../engine/rejected-error.js';
+import type { Attributes } from '../../engine/types.js';
 import type { Spillway } from '../../spillway.js';
 import { answerFor, sendAnswer } from '../http/answers.js';
 import { nodeExchange } from '../http/exchange.js';
 import { guardRequest, ROUTE_OPTION_NAMES, type RouteOptions } from '../http/guard-request.js';
 import { routeKey } from '../http/route-key.js';
 import { readOptions } from '../options.js';
-import { routeTemplate } from './route-template.js';
+import { routeOf } from './route-template.js';
 
 export type GuardOptions = RouteOptions<Request>;
 
+/** The guards that take their key from the route. */
+const guardsByRoute = new WeakMap<object, Spillway>();
+
+/** What an app's or a router's guard has left for the guard on the request's route. */
+const handedOver = new WeakMap<Request, { to: unknown; options: GuardOptions }>();
+
+function merge(outer: GuardOptions, inner: GuardOptions): GuardOptions {
+  const attributes = (request: Request): Attributes => ({
+    ...outer.attributes?.(request),
+    ...inner.attributes?.(request),
+  });
+  return { ...outer, ...inner, attributes };
+}
+
 /** Middleware for one route, a router or the whole app. */
 export function guard(spillway: Spillway, keyOrOptions: string | GuardOptions = {}): RequestHandler {
-  const options = readOptions('guard', keyOrOptions, ROUTE_OPTION_NAMES);
+  const own = readOptions('guard', keyOrOptions, ROUTE_OPTION_NAMES);
   const middleware: RequestHandler = (request, response, next) => {
+    const route = typeof own.key === 'string' ? undefined : routeOf(request, middleware);
+    const outer = handedOver.get(request);
+    // The route's own guard has the same key and knows more, such as its priority or the signed-in user.
+    const ahead = own.key === undefined ? route?.handlersAhead : undefined;
+    const inner = ahead?.find((handler) => guardsByRoute.get(handler as object) === spillway);
+    const options = outer?.to === (inner ?? middleware) ? merge(outer.options, own) : own;
+    if (inner !== undefined) {
+      handedOver.set(request, { to: inner, options });
+      next();
+      return;
+    }
     const exchange = nodeExchange(request, response);
-    const defaultKey = (): string => routeKey(request.method, routeTemplate(request, middleware));
+    const defaultKey = (): string => routeKey(request.method, route?.template);
     guardRequest(spillway, { request, exchange, ip: request.ip, defaultKey }, options)
       .then((answer) => (answer ? exchange.send(answer) : next()))
       .catch(next);
   };
+  if (own.key === undefined) guardsByRoute.set(middleware, spillway);
   return middleware;
 }
 

@@ -8,7 +8,9 @@ import { guard } from './index.js';
 describe.each<[string, typeof express5]>([
   ['Express 5', express5],
   ['Express 4', express4],
-])('%s', (_name, express) => {
+])('%s', (name, express) => {
+  const rest = name === 'Express 5' ? '*rest' : '*';
+  const pass = (_request: unknown, _response: unknown, next: () => void) => next();
   const done = (_request: unknown, response: any) => response.end();
 
   async function keysAfter(build: (guarded: any) => any, paths: string[]) {
@@ -39,6 +41,27 @@ describe.each<[string, typeof express5]>([
   it('does so inside a mounted app', async () => {
     const build = (guarded: any) => express().use('/users/:user', express().use(guarded).get('/orders/:id', done));
     expect(await keysAfter(build, paths)).toEqual(['GET /users/:user/orders/:id']);
+  });
+
+  it('looks past catch-all routes that come before a narrower one', async () => {
+    const build = (guarded: any) =>
+      express()
+        .use(guarded)
+        .get(`/${rest}`, pass)
+        .all(`/api/${rest}`, pass)
+        .use('/api', express.Router().all('/orders/:any', pass).get('/orders/:id', done))
+        .get('/api/login', done);
+    expect(await keysAfter(build, ['/api/login', '/api/orders/1', '/api/other'])).toEqual([
+      'GET /api/login',
+      'GET /api/orders/:id',
+      `GET /api/${rest}`,
+    ]);
+  });
+
+  it('keeps a catch-all that comes before wider routes', async () => {
+    const build = (guarded: any) =>
+      express().use(guarded).all(`/api/${rest}`, done).get('/:kind/:id', done).get(`/${rest}`, done);
+    expect(await keysAfter(build, ['/api/login'])).toEqual([`GET /api/${rest}`]);
   });
 
   it('names root routes, and gives all that matches nothing one key', async () => {

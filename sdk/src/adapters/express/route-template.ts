@@ -1,5 +1,6 @@
 // Express names a route only once it has reached it, and never says under which template its router is mounted.
 // So the app's routers are walked here as Express will walk them.
+import { METHODS } from 'node:http';
 import type { Request } from 'express';
 
 interface Match {
@@ -10,7 +11,7 @@ interface Match {
 interface Route {
   path: unknown;
   methods: Record<string, boolean | undefined>;
-  stack: { handle: unknown }[];
+  stack: { handle: unknown; method?: string }[];
 }
 
 interface Layer extends Match {
@@ -49,31 +50,70 @@ function mountTemplate({ path, params }: Match): string {
   return named.reverse().join('/');
 }
 
-function find(stack: readonly Layer[], path: string, fits: (route: Route) => boolean): string | undefined {
+interface Found {
+  route: Route;
+  template: string;
+}
+
+/** Every route that matches, in Express's order. */
+function* matches(stack: readonly Layer[], path: string, fits: (route: Route) => boolean): Generator<Found> {
   for (const layer of stack) {
     const { route, handle } = layer;
     const match = (route ? fits(route) : handle.stack) && matchOf(layer, path);
     if (!match) continue;
-    if (route) return String(route.path);
-    const rest = find(handle.stack ?? [], path.slice(match.path.replace(/\/$/, '').length) || '/', fits);
-    if (rest !== undefined) return mountTemplate(match) + rest;
+    if (route) {
+      yield { route, template: String(route.path) };
+      continue;
+    }
+    const mount = mountTemplate(match);
+    for (const inner of matches(handle.stack ?? [], path.slice(match.path.replace(/\/$/, '').length) || '/', fits)) {
+      yield { route: inner.route, template: mount + inner.template };
+    }
   }
-  return undefined;
 }
 
-/** The template of the route that `middleware` is on, or else of the first one that the request has yet to reach. */
-export function routeTemplate(request: Request, middleware: unknown): string | undefined {
+/** `app.all` sets every method, and a router's `all` sets `_all`. */
+const isCatchAll = ({ route: { methods }, template }: Found): boolean =>
+  template.includes('*') || methods._all === true || METHODS.every((method) => methods[method.toLowerCase()]);
+
+const countLiterals = ({ template }: Found): number => template.match(/\/[^/:*{(]+(?=[/{]|$)/g)?.length ?? 0;
+
+/**
+ * The first route, unless that is a catch-all before a narrower one. Such a catch-all passes requests on, as a sign-in
+ * check does, or the narrower route could never run.
+ */
+function answering(candidates: Iterable<Found>): Found | undefined {
+  let best: Found | undefined;
+  for (const found of candidates) {
+    const isExact = !isCatchAll(found);
+    if (best !== undefined && countLiterals(found) < countLiterals(best) + (isExact ? 0 : 1)) continue;
+    if (isExact) return found;
+    best = found;
+  }
+  return best;
+}
+
+export interface RouteOfRequest {
+  template: string;
+  /** The route's handlers for this method, if the request has yet to reach them. */
+  handlersAhead: unknown[];
+}
+
+/** The route that `middleware` is on, or else the one that will answer the request. */
+export function routeOf(request: Request, middleware: unknown): RouteOfRequest | undefined {
   const app = request.app as unknown as App;
   const current = request.route as Route | undefined;
   const method = request.method.toLowerCase();
   const isOnRoute = current?.stack.some(({ handle }) => handle === middleware);
-  const handles = ({ methods }: Route): boolean =>
-    Boolean(methods._all ?? methods[method] ?? (method === 'head' && methods.get));
+  const methodOn = ({ methods }: Route): string => (method === 'head' && !methods.head ? 'get' : method);
+  const handles = (route: Route): boolean => Boolean(route.methods._all ?? route.methods[methodOn(route)]);
   const fits = (route: Route): boolean => (isOnRoute ? route === current : route !== current && handles(route));
 
   const mount = app.path().replace(/\/+$/, '');
   const segments = (request.baseUrl + request.path).split('/').slice(mount.split('/').length);
-  const template = find((app._router ?? app.router).stack, `/${segments.join('/')}`, fits);
-  if (template === undefined) return isOnRoute ? String(current?.path) : undefined;
-  return (mount + template).replace(/(?<=.)\/$/, '');
+  const found = answering(matches((app._router ?? app.router).stack, `/${segments.join('/')}`, fits));
+  if (found === undefined) return isOnRoute ? { template: String(current?.path), handlersAhead: [] } : undefined;
+  const { route, template } = found;
+  const ahead = isOnRoute ? [] : route.stack.filter((layer) => !layer.method || layer.method === methodOn(route));
+  return { template: (mount + template).replace(/(?<=.)\/$/, ''), handlersAhead: ahead.map(({ handle }) => handle) };
 }

@@ -1,8 +1,16 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { isIPv4 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
-/** Some proxies write the client's port after its address, which would make each connection a new client. */
-const WITH_PORT = /^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/;
+/** In brackets, or before a port. Without brackets, only a dotted or a full IPv6 address shows where it ends. */
+const WITH_PORT = /^\[(.+)\](?::\d+)?$|^((?:[\da-f:]*:)?\d+(?:\.\d+){3}|(?:[\da-f]+:){7}[\da-f]+):\d+$/i;
+const LONGEST_SPELLING = 100;
+
+/** Drops brackets, zone and port. Some proxies write the port, which would make each connection a new client. */
+export function bareAddress(address: string): string {
+  const [, bracketed, plain] = (address.length <= LONGEST_SPELLING && WITH_PORT.exec(address)) || [];
+  return (bracketed ?? plain ?? address).replace(/%.*/s, '');
+}
 
 /**
  * What stands for a client in a limit: its IPv4 address, or its IPv6 /64, since one subscriber owns all of that.
@@ -10,10 +18,30 @@ const WITH_PORT = /^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/;
  */
 export function addressBucket(address = ''): string | undefined {
   if (isIPv4(address)) return address;
-  const [, bracketed, dotted] = WITH_PORT.exec(address) ?? [];
-  const bare = bracketed ?? dotted ?? address;
+  const bare = bareAddress(address.trim());
   if (!ipaddr.isValid(bare)) return undefined;
   const parsed = ipaddr.process(bare);
   if (parsed instanceof ipaddr.IPv4) return parsed.toString();
   return `${new ipaddr.IPv6([...parsed.parts.slice(0, 4), 0, 0, 0, 0]).toString()}/64`;
+}
+
+/** What Express's and Fastify's requests share. `ip` is a getter that reads the headers, in Fastify those of `raw`. */
+interface FrameworkRequest {
+  ip?: string;
+  headers?: IncomingHttpHeaders;
+  raw?: object;
+}
+
+const overlay = <Base extends object>(base: Base, fields: object): Base =>
+  Object.create(base, Object.getOwnPropertyDescriptors(fields)) as Base;
+
+/**
+ * A framework stops at a proxy that it trusts if that is written with a port, and takes it for the client. So it is
+ * asked again, about a view of the request whose `X-Forwarded-For` has no ports.
+ */
+export function clientAddress(request: FrameworkRequest, ip: string | undefined): string | undefined {
+  if (ip === undefined || isIPv4(ip) || bareAddress(ip) === ip) return ip;
+  const hops = String(request.headers?.['x-forwarded-for'] ?? '').split(',');
+  const headers = { ...request.headers, 'x-forwarded-for': hops.map((hop) => bareAddress(hop.trim())).join(',') };
+  return overlay(request, { headers, raw: request.raw && overlay(request.raw, { headers }) }).ip ?? ip;
 }

@@ -1,10 +1,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import { onAbort } from '../../guards/time/timers.js';
 
 const signals = new WeakMap<object, AbortSignal>();
 
 /** Aborts when the client hangs up. A controller costs more than a decision, so a connection's requests share one. */
 export function hangUpSignal({ socket }: IncomingMessage): AbortSignal {
+  // Lambda adapters give a plain object, and their clients cannot hang up.
+  if (typeof (socket as Partial<Socket> | null)?.once !== 'function') return new AbortController().signal;
   const known = signals.get(socket);
   if (known !== undefined) return known;
   if (socket.destroyed) return AbortSignal.abort();
@@ -12,6 +15,22 @@ export function hangUpSignal({ socket }: IncomingMessage): AbortSignal {
   socket.once('close', () => controller.abort());
   signals.set(socket, controller.signal);
   return controller.signal;
+}
+
+export function hasClientLeft(request: IncomingMessage): boolean {
+  const socket = request.socket as Partial<Socket> | null;
+  return socket?.destroyed === true || socket?.readableEnded === true;
+}
+
+/**
+ * Whether this side closed the connection under the response, as Express does when a handler throws after its headers.
+ * A client leaves an end of input, an error with a code, or half a request. A pipelined response has no socket yet,
+ * and HTTP/2 shares its socket.
+ */
+export function wasClosedByServer(request: IncomingMessage, response: ServerResponse): boolean {
+  if (request.httpVersionMajor !== 1 || !request.complete || response.socket === null) return false;
+  const { destroyed, readableEnded, errored } = response.socket;
+  return destroyed && !readableEnded && !(errored && 'code' in errored);
 }
 
 /** Calls back once. The connection is watched too, because a pipelined response is never told that it has closed. */

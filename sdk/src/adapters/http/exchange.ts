@@ -1,5 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { sendAnswer, type HttpAnswer } from './answers.js';
+import { before } from './before.js';
+import { hangUpSignal, onResponseEnd } from './connection.js';
+import { dropPayload, mute } from './mute.js';
 
 /** One request and its response, whatever the framework. */
 export interface Exchange {
@@ -21,18 +24,10 @@ export interface Reply {
   send(payload?: unknown): unknown;
 }
 
-const CHAINED_METHODS = ['setHeader', 'setHeaders', 'appendHeader', 'removeHeader', 'writeHead', 'end'];
-
-function before<Name extends string>(
-  target: Record<Name, (...args: never[]) => unknown>,
-  name: Name,
-  callback: () => void,
-): void {
-  const original = target[name];
-  target[name] = (...args) => {
-    callback();
-    return original.apply(target, args);
-  };
+function onResponded(response: ServerResponse, callback: () => void): void {
+  before(response, 'end', callback);
+  before(response, 'destroy', callback);
+  response.once('pipe', callback);
 }
 
 export function nodeExchange(request: IncomingMessage, response: ServerResponse): Exchange {
@@ -40,22 +35,32 @@ export function nodeExchange(request: IncomingMessage, response: ServerResponse)
     request,
     response,
     send: (answer) => sendAnswer(response, answer),
-    mute() {
-      for (const name of CHAINED_METHODS) Object.assign(response, { [name]: () => response });
-      response.write = () => false;
-    },
-    onHandled: (callback) => before(response, 'end', callback),
+    mute: () => mute(response),
+    onHandled: (callback) => onResponded(response, callback),
   };
 }
 
 /** Through the reply, so that the app's hooks, such as those for CORS, see the answer. */
 export function fastifyExchange(reply: Reply): Exchange {
+  const { raw: request } = reply.request;
+  const { raw: response } = reply;
+  /** The app's hooks may still be sending our own answer, which must be neither muted nor taken for the handler's. */
+  const onceClosed = (callback: () => void): void => onResponseEnd(response, hangUpSignal(request), callback);
   return {
-    request: reply.request.raw,
-    response: reply.raw,
+    request,
+    response,
     // As bytes, which Fastify sends without a serializer.
     send: ({ status, headers, body }) => void reply.code(status).headers(headers).send(Buffer.from(body)),
-    mute: () => void (reply.send = () => reply),
-    onHandled: (callback) => before(reply, 'send', callback),
+    mute() {
+      reply.send = (payload) => {
+        dropPayload(payload);
+        return reply;
+      };
+      onceClosed(() => mute(response));
+    },
+    onHandled(callback) {
+      before(reply, 'send', callback);
+      onceClosed(() => onResponded(response, callback));
+    },
   };
 }

@@ -1,12 +1,14 @@
-import type { ServerResponse } from 'node:http';
-import type { Attributes, Pass, PermitOptions, Priority, Refusal } from '../../engine/types.js';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { sharedByCopies } from '../../copies.js';
+import type { Attributes, Permit, Priority } from '../../engine/types.js';
 import type { Spillway } from '../../spillway.js';
 import { answerFor, type HttpAnswer } from './answers.js';
-import { addressBucket } from './client-address.js';
+import { addressBucket, clientAddress } from './client-address.js';
 import { hangUpSignal } from './connection.js';
 import type { Exchange } from './exchange.js';
 import { follow } from './follow.js';
 import { rateLimitHeaders } from './rate-limit-headers.js';
+import { isPreflight, PREFLIGHT_KEY } from './route-key.js';
 
 type PerRequest<Request, Value> = Value | ((request: Request) => Value);
 
@@ -39,25 +41,57 @@ function valueOf<Request, Value extends string | number | undefined>(
   return typeof option === 'function' ? option(request) : option;
 }
 
-/** Undefined if the client hung up while it waited. */
-async function ask<Request, Allowed extends Pass>(
+/** A preflight has no signed-in user and no body, so the app's functions are not asked about it. */
+function optionsFor<Request>(arrival: Arrival<Request>, options: RouteOptions<Request>): RouteOptions<Request> {
+  const { method, headers } = arrival.exchange.request;
+  if (!isPreflight(method, headers)) return options;
+  const hasOwnRoute = options.key === undefined && arrival.defaultKey().startsWith('OPTIONS ');
+  return { key: hasOwnRoute ? undefined : PREFLIGHT_KEY };
+}
+
+/** A `check` only spends from rate limits. A `permit` also holds slots, and is followed. */
+type Question = 'check' | 'permit';
+
+interface Admission {
+  spillway: Spillway;
+  key: string;
+  question: Question;
+}
+
+/** The keys that have admitted each request, so that one with two guards counts once. */
+const admissions = sharedByCopies('admissions', () => new WeakMap<IncomingMessage, Admission[]>());
+
+/** Nobody reads it; 499 is what logs show for a client that hung up. */
+const HUNG_UP: HttpAnswer = { status: 499, headers: {}, body: '' };
+
+async function ask<Request>(
+  spillway: Spillway,
+  question: Question,
   arrival: Arrival<Request>,
-  options: RouteOptions<Request>,
-  decide: (key: string, options: PermitOptions) => Promise<Allowed | Refusal>,
-): Promise<Allowed | Refusal | undefined> {
+  given: RouteOptions<Request>,
+): Promise<HttpAnswer | undefined> {
   const { request, exchange, ip } = arrival;
+  const options = optionsFor(arrival, given);
+  const key = valueOf(options.key, request) ?? arrival.defaultKey();
+  const admitted = admissions.get(exchange.request) ?? [];
+  const earlier = admitted.findLast((each) => each.spillway === spillway && each.key === key)?.question;
+  if (earlier === 'permit' || earlier === question) return undefined;
+  const hasSpent = earlier === 'check';
   const signal = hangUpSignal(exchange.request);
   try {
-    const decision = await decide(valueOf(options.key, request) ?? arrival.defaultKey(), {
-      attributes: { ip: addressBucket(ip), ...options.attributes?.(request) },
+    const decision = await spillway[question](key, {
+      attributes: { ip: addressBucket(clientAddress(request as object, ip)), ...options.attributes?.(request) },
       priority: valueOf(options.priority, request),
-      cost: valueOf(options.cost, request),
+      cost: hasSpent ? 0 : valueOf(options.cost, request),
       signal,
     });
-    if (decision.allowed) addHeaders(exchange.response, rateLimitHeaders(decision.limit));
-    return decision;
+    if (!decision.allowed) return answerFor(decision);
+    admissions.set(exchange.request, [...admitted, { spillway, key, question }]);
+    if (question === 'permit') follow(decision as Permit, exchange, options.isFailure);
+    if (!hasSpent) addHeaders(exchange.response, rateLimitHeaders(decision.limit));
+    return undefined;
   } catch (error) {
-    if (signal.aborted && error === signal.reason) return undefined;
+    if (signal.aborted && error === signal.reason) return HUNG_UP;
     throw error;
   }
 }
@@ -71,28 +105,20 @@ function addHeaders(response: ServerResponse, headers: Record<string, string>): 
   }
 }
 
-/** Nobody reads it; 499 is what logs show for a client that hung up. */
-const HUNG_UP: HttpAnswer = { status: 499, headers: {}, body: '' };
-
 /** Puts the request through every guard. Resolves to the answer for one that must not reach its handler. */
-export async function guardRequest<Request>(
+export function guardRequest<Request>(
   spillway: Spillway,
   arrival: Arrival<Request>,
   options: RouteOptions<Request>,
 ): Promise<HttpAnswer | undefined> {
-  const permit = await ask(arrival, options, (key, asked) => spillway.permit(key, asked));
-  if (!permit?.allowed) return permit ? answerFor(permit) : HUNG_UP;
-  follow(permit, arrival.exchange, options.isFailure);
-  return undefined;
+  return ask(spillway, 'permit', arrival, options);
 }
 
 /** Like `guardRequest`, but it only spends from rate limits, and does not follow the handler. */
-export async function checkRequest<Request>(
+export function checkRequest<Request>(
   spillway: Spillway,
   arrival: Arrival<Request>,
   options: RouteOptions<Request>,
 ): Promise<HttpAnswer | undefined> {
-  const pass = await ask(arrival, options, (key, asked) => spillway.check(key, asked));
-  if (!pass?.allowed) return pass ? answerFor(pass) : HUNG_UP;
-  return undefined;
+  return ask(spillway, 'check', arrival, options);
 }

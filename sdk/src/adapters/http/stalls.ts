@@ -1,0 +1,70 @@
+// Notices that a body has stopped moving, and whom it waits for.
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ResponseHead } from './response-head.js';
+
+export type Side = 'client' | 'server';
+
+/** Looks are counted instead of time, so that a stall of this process is not blamed on a peer. */
+const LOOK_EVERY_MS = 1000;
+const IDLE_DEADLINE_MS = 30_000;
+/** A body with no stated length may be a feed, and those commonly send a heartbeat every 30 s. */
+const FEED_IDLE_DEADLINE_MS = 60_000;
+
+/** Node's own idle timeout reads these too. Nothing public moves while one large write goes out. */
+interface Handle {
+  bytesRead: number;
+  bytesWritten: number;
+  writeQueueSize: number;
+}
+
+/** The server is reading the request's body, and has room for more. */
+export function awaitsBody(request: IncomingMessage): boolean {
+  const isComing = (request.complete as boolean | undefined) === false;
+  return isComing && request.readableFlowing !== null && request.readableLength < request.readableHighWaterMark;
+}
+
+/** Changes whenever a byte moves. Undefined if there is no real connection, as on Lambda. */
+function progressOf({ socket }: IncomingMessage): string | undefined {
+  const handle = (socket as { _handle?: Handle | null } | null)?._handle;
+  return handle ? `${handle.bytesRead} ${handle.bytesWritten} ${handle.writeQueueSize}` : undefined;
+}
+
+export class StallWatch {
+  private readonly timer = setInterval(() => this.look(), LOOK_EVERY_MS).unref();
+  private progress: string | undefined;
+  private waitsFor: Side = 'server';
+  private idleMs = 0;
+
+  constructor(
+    private readonly request: IncomingMessage,
+    private readonly response: ServerResponse,
+    private readonly head: ResponseHead,
+    private readonly onStall: (side: Side) => void,
+  ) {}
+
+  /** Whether nothing moved between the last two looks, for want of the client. */
+  get isClientIdle(): boolean {
+    return this.waitsFor === 'client' && this.idleMs > 0;
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+
+  private look(): void {
+    const progress = progressOf(this.request);
+    const waitsFor = this.response.writableLength > 0 || awaitsBody(this.request) ? 'client' : 'server';
+    const isIdle = progress !== undefined && progress === this.progress && waitsFor === this.waitsFor;
+    this.idleMs = isIdle ? this.idleMs + LOOK_EVERY_MS : 0;
+    this.progress = progress;
+    this.waitsFor = waitsFor;
+    if (this.idleMs >= IDLE_DEADLINE_MS && this.idleMs >= this.deadlineMs()) this.onStall(waitsFor);
+  }
+
+  private deadlineMs(): number {
+    if (this.waitsFor === 'client') return IDLE_DEADLINE_MS;
+    // The wait for headers is for the rule's timeout to judge, and an event stream may be quiet for any time.
+    if (!this.response.headersSent || /^\s*text\/event-stream/i.test(this.head.get('content-type'))) return Infinity;
+    return this.head.get('content-length') === '' ? FEED_IDLE_DEADLINE_MS : IDLE_DEADLINE_MS;
+  }
+}
