@@ -15,6 +15,8 @@ interface Handle {
   bytesRead: number;
   bytesWritten: number;
   writeQueueSize: number;
+  /** The TCP handle under a TLS one, whose own figures stand still during a write. */
+  _parent?: Handle;
 }
 
 /** The server is reading the request's body, and has room for more. */
@@ -25,7 +27,8 @@ export function awaitsBody(request: IncomingMessage): boolean {
 
 /** Changes whenever a byte moves. Undefined if there is no real connection, as on Lambda. */
 function progressOf({ socket }: IncomingMessage): string | undefined {
-  const handle = (socket as { _handle?: Handle | null } | null)?._handle;
+  const outer = (socket as { _handle?: Handle | null } | null)?._handle;
+  const handle = outer?._parent ?? outer;
   return handle ? `${handle.bytesRead} ${handle.bytesWritten} ${handle.writeQueueSize}` : undefined;
 }
 
