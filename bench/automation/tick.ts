@@ -1,7 +1,7 @@
 import { automation } from '../../server/src/platform/actor.js';
-import { DocumentSet } from '../../server/src/features/changes/document-set.js';
+import { DocumentSet } from '../../server/src/model/document-set.js';
 import { FleetView, LIVE_SECONDS, LiveWindow } from '../../server/src/features/metrics/live-window.js';
-import { RULE } from '../../server/src/features/rules/rule-kinds.js';
+import { RULE } from '../../server/src/model/rule-kinds.js';
 import { planTick } from '../../server/src/features/triggers/plan-tick.js';
 import { triggerAt, type Trigger } from '../../server/src/features/triggers/trigger-documents.js';
 import { figure, median, printTable, verdict } from '../support/report.js';

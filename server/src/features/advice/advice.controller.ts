@@ -1,5 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { adviceApi as api } from '@spillway/contract';
+import { RULE } from '../../model/rule-kinds.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { Documents } from '../changes/documents.js';
 import { Instances } from '../delivery/instances.js';
@@ -7,7 +8,6 @@ import { FleetMetrics } from '../metrics/fleet-metrics.js';
 import { History } from '../metrics/history.js';
 import { MINUTE } from '../metrics/ticks.js';
 import { noSuchRule } from '../rules/no-such-rule.js';
-import { RULE } from '../rules/rule-kinds.js';
 import { UnruledKeys } from '../rules/unruled-keys.js';
 import { advise } from './advise.js';
 

@@ -1,8 +1,8 @@
 import type { AlertType } from '@spillway/contract';
+import { describePlace, servicesConcerned } from '../../model/document.js';
+import { PLAN_RUN } from '../../model/plan-kinds.js';
 import type { Write } from '../changes/change-store.js';
-import { describePlace, servicesConcerned } from '../changes/document.js';
 import type { Change } from '../changes/writer.js';
-import { PLAN_RUN } from '../plans/plan-kinds.js';
 import type { NewAlert } from './raise.js';
 
 const ALERTED: Partial<Record<string, [AlertType, string]>> = {

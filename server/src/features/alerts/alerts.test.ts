@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { DocumentSet } from '../changes/document-set.js';
-import { MANUAL_HOLD } from '../switches/state-kinds.js';
+import { DocumentSet } from '../../model/document-set.js';
+import { MANUAL_HOLD } from '../../model/state-kinds.js';
 import { whyRefused } from './address-check.js';
 import { outgoing } from './channel-formats.js';
 import { flappingAlerts, lagAlerts, reminders } from './conditions-to-alert.js';

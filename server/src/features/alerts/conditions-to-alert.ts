@@ -1,11 +1,11 @@
 // Alerts that come from how things stand rather than from a change. All pure.
+import { describePlace, type Kind } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import type { Placed } from '../../model/placed.js';
+import { isInForce, PLAN_RUN, servicesOf } from '../../model/plan-kinds.js';
+import { FORCE, FREEZE, LEVEL, MANUAL_HOLD, PIN } from '../../model/state-kinds.js';
 import type { ServiceRef } from '../../platform/actor.js';
-import { describePlace, type Kind } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
 import type { ServiceFleet } from '../delivery/instances.js';
-import { isInForce, PLAN_RUN, servicesOf } from '../plans/plan-kinds.js';
-import type { Placed } from '../switches/placed.js';
-import { FORCE, FREEZE, LEVEL, MANUAL_HOLD, PIN } from '../switches/state-kinds.js';
 import type { NewAlert } from './raise.js';
 
 const LAG_MS = 30_000;

@@ -1,9 +1,9 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
+import { servicesConcerned } from '../../model/document.js';
 import { conflict } from '../../platform/http/problem.js';
 import { digest } from '../access/secrets.js';
 import type { Write } from '../changes/change-store.js';
-import { servicesConcerned } from '../changes/document.js';
 import type { DocumentReader } from '../changes/documents.js';
 import { Writer, type Change, type Gate } from '../changes/writer.js';
 import { Live } from '../live/live.js';

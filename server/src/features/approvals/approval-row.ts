@@ -1,7 +1,7 @@
 import type { ApprovalSummary } from '@spillway/contract';
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
+import type { Place } from '../../model/document.js';
 import type { Actor } from '../../platform/actor.js';
-import type { Place } from '../changes/document.js';
 
 /** A document as a request found it, and as it would leave it. */
 export interface Step extends Place {

@@ -1,12 +1,13 @@
 // The statements about requests for approval. Those that write run with the environment locked.
 import type { ApprovalSummary } from '@spillway/contract';
 import type { EntityManager } from 'typeorm';
+import { documentId, type Kind, type Occasion } from '../../model/document.js';
+import { kindNamed } from '../../model/kinds.js';
 import { can, visibleServices, type Actor } from '../../platform/actor.js';
 import { notFound } from '../../platform/http/problem.js';
 import { toInstant } from '../../platform/time.js';
 import { appendAudit, plainAuditRow } from '../changes/audit-row.js';
 import { readPrevious } from '../changes/change-store.js';
-import { documentId, kindNamed, type Kind, type Occasion } from '../changes/document.js';
 import { ApprovalRow, type Step } from './approval-row.js';
 
 const MOST_LISTED = 500;

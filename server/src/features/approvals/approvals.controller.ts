@@ -1,9 +1,9 @@
 import { Controller } from '@nestjs/common';
 import { approvalsApi as api, type Approval, type ApprovalSummary } from '@spillway/contract';
 import { DataSource } from 'typeorm';
+import { edit, type Edit, type Occasion } from '../../model/document.js';
 import type { Actor } from '../../platform/actor.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
-import { edit, type Edit, type Occasion } from '../changes/document.js';
 import { changeOf, Writer } from '../changes/writer.js';
 import { ApprovalGate } from './approval-gate.js';
 import type { ApprovalRow } from './approval-row.js';

@@ -1,7 +1,7 @@
 // Who may decide a request. All pure.
+import { describePlace } from '../../model/document.js';
 import { can, type Actor } from '../../platform/actor.js';
 import { conflict, forbidden, type Refusal } from '../../platform/http/problem.js';
-import { describePlace } from '../changes/document.js';
 import type { ApprovalRow, Step } from './approval-row.js';
 
 /** A person and the tokens that they made are one author. */

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { AuditEntry, AuditQuery } from '@spillway/contract';
 import { DataSource } from 'typeorm';
+import { kindNamed } from '../../model/kinds.js';
 import { visibleServices, type Actor } from '../../platform/actor.js';
 import { equalTo, newestFirst, type Search } from '../../platform/database/newest-first.js';
 import { AuditRow } from '../changes/audit-row.js';
-import { kindNamed } from '../changes/document.js';
 
 const DEFAULT_PAGE = 50;
 const EXACT_FILTERS = ['service', 'key', 'kind', 'actor', 'action'] as const;

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { describePlace, edit, WHOLE_ENV, type Kind } from '../../model/document.js';
+import { kindNamed } from '../../model/kinds.js';
 import { canSee } from '../../platform/actor.js';
 import { conflict, notFound } from '../../platform/http/problem.js';
 import { AuditRow } from '../changes/audit-row.js';
-import { demandToChange, describePlace, edit, kindNamed, WHOLE_ENV, type Kind } from '../changes/document.js';
+import { demandToChange } from '../changes/authorize.js';
 import type { Planner } from '../changes/writer.js';
 
 function isUntouchedSince(kind: Kind, after: unknown, current: unknown): boolean {

@@ -1,14 +1,14 @@
 import { Controller } from '@nestjs/common';
 import { CANARY_DEFAULTS, canariesApi as api, toMs, toPercent, type CanaryView } from '@spillway/contract';
+import type { Trial } from '../../model/canary-kinds.js';
+import { describePlace, edit, type Stored } from '../../model/document.js';
+import { STATE_KINDS } from '../../model/key-state.js';
+import { place } from '../../model/placed.js';
 import { demand, visibleServices } from '../../platform/actor.js';
 import { conflict, invalidField, notFound, Refusal } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
-import { describePlace, edit, type Stored } from '../changes/document.js';
 import { Documents } from '../changes/documents.js';
 import { changeOf, revisionOf, Writer } from '../changes/writer.js';
-import { STATE_KINDS } from '../switches/key-state.js';
-import { place } from '../switches/placed.js';
-import type { Trial } from './canary-kinds.js';
 import { outcomeEdits, RULE_SUBJECT, SETTING_SUBJECT, SUBJECTS, type Subject } from './subjects.js';
 import { atStep, obey } from './trial.js';
 import { TrialWatch } from './trial-watch.js';

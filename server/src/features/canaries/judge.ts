@@ -1,6 +1,6 @@
 // Whether the instances that have a change fare worse than those that do not. All pure.
 import { RULE_DEFAULTS, type CanaryGroup, type CanaryView, type Figures } from '@spillway/contract';
-import type { Trial } from './canary-kinds.js';
+import type { Trial } from '../../model/canary-kinds.js';
 
 const MIN_CALLS = RULE_DEFAULTS.degrade.minCalls;
 

@@ -1,13 +1,13 @@
 // The two things that can be rolled out, and what differs between them.
 import type { Json, Rule } from '@spillway/contract';
+import { RULE_CANARY, SETTING_CANARY, type Trial } from '../../model/canary-kinds.js';
+import { describePlace, edit, type Edit, type EditNote, type Kind, type Place } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { liftsState } from '../../model/lifts-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { SETTING } from '../../model/setting-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
-import { describePlace, edit, type Edit, type EditNote, type Kind, type Place } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { liftsState } from '../rules/lifts-state.js';
-import { RULE } from '../rules/rule-kinds.js';
 import { requireValidSetting } from '../settings/setting-checks.js';
-import { SETTING } from '../settings/setting-kinds.js';
-import { RULE_CANARY, SETTING_CANARY, type Trial } from './canary-kinds.js';
 import type { Outcome } from './trial.js';
 
 export interface Subject {

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { CanaryGroup } from '@spillway/contract';
+import type { Trial } from '../../model/canary-kinds.js';
+import type { Place } from '../../model/document.js';
 import type { ServiceRef } from '../../platform/actor.js';
-import type { Place } from '../changes/document.js';
 import { Instances } from '../delivery/instances.js';
 import { FleetMetrics } from '../metrics/fleet-metrics.js';
 import { WHOLE_SERVICE } from '../metrics/frame.js';
-import type { Trial } from './canary-kinds.js';
 import { groupOf, judge, type Judgement } from './judge.js';
 import type { Subject } from './subjects.js';
 

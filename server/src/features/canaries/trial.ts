@@ -1,7 +1,7 @@
 // How a guarded rollout moves. All pure.
 import { isDeepStrictEqual } from 'node:util';
+import type { Trial } from '../../model/canary-kinds.js';
 import { hasPassed, toInstant } from '../../platform/time.js';
-import type { Trial } from './canary-kinds.js';
 import type { Judgement } from './judge.js';
 
 export type Command = 'advance' | 'pause' | 'resume' | 'promote' | 'rollback';

@@ -1,9 +1,9 @@
 // The statements of the write path. Each takes the manager of its transaction.
 import type { ServiceRevision } from '@spillway/contract';
 import type { EntityManager } from 'typeorm';
+import { documentId, WHOLE_ENV, type Edit, type Place } from '../../model/document.js';
 import { notFound } from '../../platform/http/problem.js';
 import { toJsonColumn } from './audit-row.js';
-import { documentId, WHOLE_ENV, type Edit, type Place } from './document.js';
 
 /** An edit with what it replaces. */
 export interface Write extends Edit {

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { edit, type Edit } from '../../model/document.js';
+import { TIMED_KINDS } from '../../model/kinds.js';
 import { automation } from '../../platform/actor.js';
 import { Timekeeper } from '../../platform/clock/timekeeper.js';
-import { edit, timedKinds, type Edit } from './document.js';
 import type { DocumentReader } from './documents.js';
 import { Writer } from './writer.js';
 
 async function delayedEdits(reader: DocumentReader, ms: number): Promise<Edit[]> {
-  const documents = await reader.load(timedKinds());
-  return timedKinds().flatMap((kind) =>
+  const documents = await reader.load(TIMED_KINDS);
+  return TIMED_KINDS.flatMap((kind) =>
     documents.all(kind).flatMap((stored) => {
       const delayed = kind.delay?.(stored.value, ms);
       return isDeepStrictEqual(delayed, stored.value) ? [] : edit(kind, stored, delayed, { action: 'clock.step' });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DataSource, type EntityManager } from 'typeorm';
-import { WHOLE_ENV, type Kind, type Place, type Stored } from './document.js';
-import { DocumentSet } from './document-set.js';
+import { WHOLE_ENV, type Kind, type Place, type Stored } from '../../model/document.js';
+import { DocumentSet } from '../../model/document-set.js';
 
 /** Narrows a read. What belongs to the whole environment, or to a whole service, is always included. */
 export interface Within {

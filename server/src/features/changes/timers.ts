@@ -1,11 +1,12 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DataSource } from 'typeorm';
+import { documentId, edit, type Edit, type Place } from '../../model/document.js';
+import { kindNamed } from '../../model/kinds.js';
 import { automation } from '../../platform/actor.js';
 import { serverDate } from '../../platform/clock/server-time.js';
 import { Leadership } from '../../platform/cluster/leadership.js';
 import { isDatabaseOutage } from '../../platform/database/outage.js';
 import { Ticker } from '../../platform/ticker.js';
-import { documentId, edit, kindNamed, type Edit, type Place } from './document.js';
 import type { DocumentReader } from './documents.js';
 import { forgetOldReceipts } from './idempotency.js';
 import { Writer } from './writer.js';

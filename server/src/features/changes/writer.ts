@@ -1,15 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import type { Awaiting, ServiceRevision } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
+import { describePlace, documentId, servicesConcerned, type Edit, type Occasion } from '../../model/document.js';
 import type { Actor } from '../../platform/actor.js';
 import { Timekeeper } from '../../platform/clock/timekeeper.js';
 import type { Fence } from '../../platform/cluster/leadership.js';
 import { Refusal } from '../../platform/http/problem.js';
 import { appendAudit, type NewAuditRow } from './audit-row.js';
+import { demandToChange } from './authorize.js';
 import { AwaitingApproval } from './awaiting-approval.js';
 import { lockEnvironment, raiseRevisions, readPrevious, readRevisions, saveDocuments } from './change-store.js';
 import type { Previous, Write } from './change-store.js';
-import { demandToChange, describePlace, documentId, servicesConcerned, type Edit, type Occasion } from './document.js';
 import { DocumentReader } from './documents.js';
 import { unlessRetried, type Retriable } from './idempotency.js';
 

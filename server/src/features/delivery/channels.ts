@@ -2,17 +2,18 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { Snapshot } from '@spillway/contract';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { DataSource } from 'typeorm';
+import { buildSnapshot } from '../../model/build-snapshot.js';
+import { DELIVERED_KINDS } from '../../model/kinds.js';
+import { isDatedAt } from '../../model/service-head.js';
 import { serviceId, type ServiceRef } from '../../platform/actor.js';
 import { Bus } from '../../platform/cluster/bus.js';
 import { Sockets } from '../../platform/http/sockets.js';
 import { Ticker } from '../../platform/ticker.js';
-import { deliveredKinds } from '../changes/document.js';
 import { DocumentReader } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
-import { buildSnapshot } from './build-snapshot.js';
 import { Channel } from './channel.js';
-import { isDatedAt, Lineage } from './lineage.js';
+import { Lineage } from './lineage.js';
 import { isSameSnapshot } from './member.js';
 
 const POLL_EVERY_MS = 1000;
@@ -76,7 +77,7 @@ export class Channels implements OnModuleInit {
     return this.database.transaction('REPEATABLE READ', async (manager) => {
       const head = await this.catalog.requireService(service, manager);
       const reader = new DocumentReader(manager, service.env);
-      return buildSnapshot(head, await reader.load(deliveredKinds(), { services: [service.service] }));
+      return buildSnapshot(head, await reader.load(DELIVERED_KINDS, { services: [service.service] }));
     });
   }
 

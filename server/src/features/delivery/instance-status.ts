@@ -1,7 +1,7 @@
 // How instances stand against their service's revision. All pure.
 import { compareSnapshots, type Delivery, type Instance } from '@spillway/contract';
+import type { ServiceHead } from '../../model/service-head.js';
 import { toInstant } from '../../platform/time.js';
-import type { ServiceHead } from '../environments/catalog.js';
 import type { InstanceRecord } from './member.js';
 
 export const STRANDED =

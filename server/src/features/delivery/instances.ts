@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { isSettled, type Delivery, type Instance } from '@spillway/contract';
+import type { ServiceHead } from '../../model/service-head.js';
 import type { ServiceRef } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
-import { Catalog, type ServiceHead } from '../environments/catalog.js';
+import { Catalog } from '../environments/catalog.js';
 import { Live } from '../live/live.js';
 import { Channels } from './channels.js';
 import { deliveryOf, toInstance, withoutStaleDepartures } from './instance-status.js';

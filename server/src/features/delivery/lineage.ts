@@ -3,19 +3,11 @@ import { Injectable } from '@nestjs/common';
 import type { Snapshot, SnapshotName } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
 import { DataSource } from 'typeorm';
+import { isDatedAt } from '../../model/service-head.js';
 import { serviceId } from '../../platform/actor.js';
 import { isSameSnapshot } from './member.js';
 
 const PATIENCE_MS = 2000;
-
-/** A snapshot's hash begins with when its revision was made, which tells the same number in two histories apart. */
-export function datedHash(changedAt: Date, content: string): string {
-  return `${changedAt.getTime().toString(36)}.${content}`;
-}
-
-export function isDatedAt({ hash }: SnapshotName, changedAt: Date): boolean {
-  return hash.startsWith(datedHash(changedAt, ''));
-}
 
 /** Tells whether a snapshot belongs to this database's history, or to one that a restore from a backup has lost. */
 @Injectable()

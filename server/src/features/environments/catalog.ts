@@ -1,17 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { suggest, type Environment } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
+import type { ServiceHead } from '../../model/service-head.js';
 import type { ServiceRef } from '../../platform/actor.js';
 import { serverDate } from '../../platform/clock/server-time.js';
 import { notFound } from '../../platform/http/problem.js';
 import { EnvironmentRow } from './environment-row.js';
-
-/** Where a service's history stands. */
-export interface ServiceHead extends ServiceRef {
-  epoch: number;
-  revision: number;
-  changedAt: Date;
-}
 
 export function didYouMean(name: string, known: Iterable<string>): string {
   const near = suggest(name, known);

@@ -1,15 +1,15 @@
 import { Controller } from '@nestjs/common';
 import { levelsApi as api, type Level } from '@spillway/contract';
+import { placeOver } from '../../model/covering.js';
+import { edit, WHOLE_ENV } from '../../model/document.js';
+import { STATE_KINDS } from '../../model/key-state.js';
+import { place } from '../../model/placed.js';
+import { ENV_PLACE, FREEZE, LEVEL, type StoredLevel } from '../../model/state-kinds.js';
 import { visibleServices } from '../../platform/actor.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
-import { edit, WHOLE_ENV } from '../changes/document.js';
 import { Documents } from '../changes/documents.js';
 import { changeOf, Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
-import { placeOver } from '../switches/covering.js';
-import { STATE_KINDS } from '../switches/key-state.js';
-import { place } from '../switches/placed.js';
-import { ENV_PLACE, FREEZE, LEVEL, type StoredLevel } from '../switches/state-kinds.js';
 import { previewLevel } from './preview-level.js';
 
 const shown = ({ covers, ...level }: StoredLevel): Level => level;

@@ -1,9 +1,9 @@
 import type { Level, levelsApi, ResponseOf } from '@spillway/contract';
-import { WHOLE_ENV } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { shareInEffect, stateOf } from '../switches/key-state.js';
-import { LEVEL } from '../switches/state-kinds.js';
+import { WHOLE_ENV } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { shareInEffect, stateOf } from '../../model/key-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { LEVEL } from '../../model/state-kinds.js';
 
 type Preview = ResponseOf<typeof levelsApi.preview>['keys'];
 

@@ -7,10 +7,10 @@ import {
   type ResponseOf,
   type ServiceHealth,
 } from '@spillway/contract';
+import { RULE } from '../../model/rule-kinds.js';
 import { toInstant } from '../../platform/time.js';
 import { Documents } from '../changes/documents.js';
 import { Instances, type ServiceFleet } from '../delivery/instances.js';
-import { RULE } from '../rules/rule-kinds.js';
 import { FleetMetrics } from './fleet-metrics.js';
 import { mergeGauges, mostRefused, type Tripped } from './frame.js';
 import { History, type KeyRef } from './history.js';

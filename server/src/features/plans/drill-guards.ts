@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { parseCondition, RULE_DEFAULTS, toMs, TRIGGER_DEFAULTS, type PlanRun } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
-import { describePlace } from '../changes/document.js';
+import { describePlace } from '../../model/document.js';
+import { remainingMs, watch, type Streak } from '../../model/streak.js';
 import { FleetMetrics } from '../metrics/fleet-metrics.js';
-import { remainingMs, watch, type Streak } from '../triggers/streak.js';
 
 const JUDGING = { minCalls: RULE_DEFAULTS.degrade.minCalls, trustsBreaker: true };
 

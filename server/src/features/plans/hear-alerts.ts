@@ -1,5 +1,5 @@
 import type { BodyOf, plansApi } from '@spillway/contract';
-import type { HeardAlerts } from './plan-kinds.js';
+import type { HeardAlerts } from '../../model/plan-kinds.js';
 
 /** More than Alertmanager can fit in one delivery. */
 const MOST_FIRING = 100_000;

@@ -1,7 +1,7 @@
 import type { Plan, PlanRun } from '@spillway/contract';
+import type { Stored } from '../../model/document.js';
+import { isInForce, type HeardAlerts } from '../../model/plan-kinds.js';
 import { earliest, hasPassed } from '../../platform/time.js';
-import type { Stored } from '../changes/document.js';
-import { isInForce, type HeardAlerts } from './plan-kinds.js';
 import { isDue } from './schedule.js';
 
 /** After the clock is set back a little, a start is not repeated. A date further ahead than this was never true. */

@@ -1,10 +1,10 @@
 import { faultAt, type Fault, type Plan, type PlanStep, type Rule } from '@spillway/contract';
-import { describePlace } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { placesOfStep } from './plan-kinds.js';
+import { describePlace } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { placesOfStep } from '../../model/plan-kinds.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { whyNotTightened } from '../../model/tighten.js';
 import { nextStart } from './schedule.js';
-import { whyNotTightened } from './tighten.js';
 
 function scheduleFaults({ schedule }: Plan, now: number): Fault[] {
   try {

@@ -1,16 +1,16 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type { DocumentSet } from '../../model/document-set.js';
+import { HEARD_ALERTS, isInForce, placesOf, PLAN, PLAN_RUN, planPlace } from '../../model/plan-kinds.js';
+import { ENV_PLACE, FREEZE } from '../../model/state-kinds.js';
 import { automation } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { Leadership, type Fence } from '../../platform/cluster/leadership.js';
-import type { DocumentSet } from '../changes/document-set.js';
+import { Ticker } from '../../platform/ticker.js';
 import { Documents } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
-import { ENV_PLACE, FREEZE } from '../switches/state-kinds.js';
-import { Ticker } from '../../platform/ticker.js';
 import { DrillGuards } from './drill-guards.js';
 import { nextMove, type Move, type PlanScene } from './next-move.js';
-import { HEARD_ALERTS, isInForce, placesOf, PLAN, PLAN_RUN, planPlace } from './plan-kinds.js';
 import { continueRun, endRun, RUN_KINDS, startRun } from './run.js';
 
 const LOOK_EVERY_MS = 500;

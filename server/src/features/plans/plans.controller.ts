@@ -1,20 +1,20 @@
 import { Controller } from '@nestjs/common';
 import { BOUNDS, plainName, plansApi as api, type Plan, type PlanView } from '@spillway/contract';
 import * as z from 'zod';
+import { edit } from '../../model/document.js';
+import { HEARD_ALERTS, isInForce, placesOf, PLAN, PLAN_RUN, planPlace } from '../../model/plan-kinds.js';
+import { servicesOf, servicesWatchedBy } from '../../model/plan-kinds.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { ENV_PLACE, FREEZE } from '../../model/state-kinds.js';
 import { can, demand, type Actor } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { conflict, invalid, notFound, parse, Refusal } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { toInstant } from '../../platform/time.js';
-import { edit } from '../changes/document.js';
 import { Documents, type DocumentReader } from '../changes/documents.js';
 import { changeOf, Writer } from '../changes/writer.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { ENV_PLACE, FREEZE } from '../switches/state-kinds.js';
 import { hearAlerts } from './hear-alerts.js';
 import { planFaults } from './plan-faults.js';
-import { HEARD_ALERTS, isInForce, placesOf, PLAN, PLAN_RUN, planPlace } from './plan-kinds.js';
-import { servicesOf, servicesWatchedBy } from './plan-kinds.js';
 import { endRun, prolongRun, RUN_KINDS, startRun } from './run.js';
 import { nextStart } from './schedule.js';
 

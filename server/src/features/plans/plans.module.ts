@@ -1,8 +1,8 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
+import { isInForce, PLAN, PLAN_RUN } from '../../model/plan-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
 import { Writer } from '../changes/writer.js';
 import { DrillGuards } from './drill-guards.js';
-import { isInForce, PLAN, PLAN_RUN } from './plan-kinds.js';
 import { PlanLoop } from './plan-loop.js';
 import { PlansController } from './plans.controller.js';
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { tighten } from '../../model/tighten.js';
 import { hearAlerts } from './hear-alerts.js';
 import { nextMove } from './next-move.js';
-import { tighten } from './tighten.js';
 
 describe('a tightened limit', () => {
   const rule = {

@@ -1,13 +1,13 @@
 // What starting, continuing and ending a plan's run changes. All pure.
 import { toPercent, type Hold, type Plan, type PlanRun, type PlanStep, type Tightening } from '@spillway/contract';
+import { describePlace, edit, type Edit, type EditNote, type Occasion, type Place } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { place as placeNow, type Placed } from '../../model/placed.js';
+import { placesOf, PLAN_RUN, planPlace } from '../../model/plan-kinds.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { PLAN_HOLDS, TIGHTENINGS } from '../../model/state-kinds.js';
+import { whyNotTightened } from '../../model/tighten.js';
 import { instantAfter, toInstant } from '../../platform/time.js';
-import { describePlace, edit, type Edit, type EditNote, type Occasion, type Place } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { place as placeNow, type Placed } from '../switches/placed.js';
-import { PLAN_HOLDS, TIGHTENINGS } from '../switches/state-kinds.js';
-import { placesOf, PLAN_RUN, planPlace } from './plan-kinds.js';
-import { whyNotTightened } from './tighten.js';
 
 /** All that these functions read, at the places that the plan names. */
 export const RUN_KINDS = [RULE, PLAN_HOLDS, TIGHTENINGS];

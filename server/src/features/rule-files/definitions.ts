@@ -1,16 +1,10 @@
 import type { DefinitionName, ServiceDefinitions } from '@spillway/contract';
-import { defineKind } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { SETTING } from '../settings/setting-kinds.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { SETTING } from '../../model/setting-kinds.js';
 
 export const DEFINITION_KINDS = { rule: RULE, setting: SETTING };
 export const KINDS = Object.values(DEFINITION_KINDS);
-
-/** A digest of each of a service's definitions as the last apply left it, under `kind/key`. */
-export type Baseline = Record<string, string>;
-
-export const BASELINE = defineKind<Baseline>({ name: 'baseline', role: 'editor', delivered: false, bookkeeping: true });
 
 export const baselineId = ({ kind, key }: Omit<DefinitionName, 'service'>): string => `${kind}/${key}`;
 

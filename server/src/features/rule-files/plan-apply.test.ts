@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { DocumentSet } from '../changes/document-set.js';
-import { RULE } from '../rules/rule-kinds.js';
+import { DocumentSet } from '../../model/document-set.js';
+import { RULE } from '../../model/rule-kinds.js';
 import { planApply, type Wanted } from './plan-apply.js';
 
 /** One service whose rules are timeouts by key. */

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { canonicalJson } from '@spillway/contract';
 import type { Comparison, DefinitionName, Difference, ServiceDefinitions } from '@spillway/contract';
-import { edit, type Edit, type Kind } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { SETTING, updatedSetting } from '../settings/setting-kinds.js';
-import { BASELINE, type Baseline, baselineId, DEFINITION_KINDS, definitionsOf } from './definitions.js';
+import { BASELINE, type Baseline } from '../../model/baseline-kind.js';
+import { edit, type Edit, type Kind } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { SETTING, updatedSetting } from '../../model/setting-kinds.js';
+import { baselineId, DEFINITION_KINDS, definitionsOf } from './definitions.js';
 
 export interface Wanted {
   services: ServiceDefinitions[];

@@ -1,11 +1,11 @@
 // Why an apply is refused, or would be. All pure.
 import { describeFaults, type Comparison, type Difference } from '@spillway/contract';
-import { describePlace } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { liftsState } from '../rules/lifts-state.js';
-import { RULE } from '../rules/rule-kinds.js';
+import { describePlace } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { liftsState } from '../../model/lifts-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { SETTING } from '../../model/setting-kinds.js';
 import { schemaFaultsAt } from '../settings/setting-checks.js';
-import { SETTING } from '../settings/setting-kinds.js';
 import type { ApplyPlan, Wanted } from './plan-apply.js';
 
 const MOST_NAMED = 10;

@@ -1,13 +1,14 @@
 import { Controller } from '@nestjs/common';
 import { ruleFilesApi as api, type Forecast } from '@spillway/contract';
+import { BASELINE } from '../../model/baseline-kind.js';
+import { STATE_KINDS } from '../../model/key-state.js';
 import { demand } from '../../platform/actor.js';
 import { conflict } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { Documents } from '../changes/documents.js';
 import { changeOf, Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
-import { STATE_KINDS } from '../switches/key-state.js';
-import { BASELINE, KINDS, definitionsOf } from './definitions.js';
+import { KINDS, definitionsOf } from './definitions.js';
 import { planApply, type Wanted } from './plan-apply.js';
 import { Promotions } from './promotions.js';
 import { foreseeRefusals, whyEditsStand } from './refusals.js';

@@ -1,15 +1,15 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { BOUNDS } from '@spillway/contract';
+import { describePlace } from '../../model/document.js';
+import { STATE_KINDS } from '../../model/key-state.js';
+import { liftsState } from '../../model/lifts-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { SETTING } from '../../model/setting-kinds.js';
+import { KEY_STATE_KINDS } from '../../model/state-kinds.js';
 import { conflict, Refusal } from '../../platform/http/problem.js';
 import type { Write } from '../changes/change-store.js';
-import { describePlace } from '../changes/document.js';
 import type { DocumentReader } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
-import { SETTING } from '../settings/setting-kinds.js';
-import { STATE_KINDS } from '../switches/key-state.js';
-import { KEY_STATE_KINDS } from '../switches/state-kinds.js';
-import { liftsState } from './lifts-state.js';
-import { RULE } from './rule-kinds.js';
 
 async function keepStateInForce(writes: Write[], reader: DocumentReader): Promise<void> {
   const rules = writes.filter(({ kind }) => kind.name === RULE.name);

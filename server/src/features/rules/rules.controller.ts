@@ -1,16 +1,16 @@
 import { Controller } from '@nestjs/common';
 import { rulesApi as api, suggest, type RuleView } from '@spillway/contract';
+import { edit } from '../../model/document.js';
+import { isAbnormal, STATE_KINDS, viewOf } from '../../model/key-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { KEY_STATE_KINDS, LEVEL } from '../../model/state-kinds.js';
 import { visibleServices } from '../../platform/actor.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { toInstant } from '../../platform/time.js';
-import { edit } from '../changes/document.js';
 import { around, Documents, type Within } from '../changes/documents.js';
 import { changeOf, revisionOf, Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
-import { isAbnormal, STATE_KINDS, viewOf } from '../switches/key-state.js';
-import { KEY_STATE_KINDS, LEVEL } from '../switches/state-kinds.js';
 import { noSuchRule } from './no-such-rule.js';
-import { RULE } from './rule-kinds.js';
 import { UnruledKeys } from './unruled-keys.js';
 
 /** Looking for a near name costs keys times rules, so only the most recent keys get one. */

@@ -1,10 +1,10 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { Fault } from '@spillway/contract';
+import { describePlace, WHOLE_ENV, type Place } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { SETTING, type Setting } from '../../model/setting-kinds.js';
 import { invalid } from '../../platform/http/problem.js';
-import { describePlace, WHOLE_ENV, type Place } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
 import { Writer } from '../changes/writer.js';
-import { SETTING, type Setting } from './setting-kinds.js';
 import { settingFaults } from './setting-schema.js';
 
 /** A value with no schema of its own must meet that of the shared setting. */

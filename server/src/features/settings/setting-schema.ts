@@ -2,7 +2,7 @@ import { runInNewContext } from 'node:vm';
 import { faultAt, isRecord, type Fault, type Json } from '@spillway/contract';
 import { Ajv, type ErrorObject } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import type { Setting } from './setting-kinds.js';
+import type { Setting } from '../../model/setting-kinds.js';
 
 /** A schema's `pattern` can take for ever on some text, and the server has pushes to make. */
 const LONGEST_CHECK_MS = 250;

@@ -1,11 +1,11 @@
 import { Controller } from '@nestjs/common';
 import { settingsApi as api, type SettingView } from '@spillway/contract';
+import { describePlace, edit, WHOLE_ENV, type Place, type Stored } from '../../model/document.js';
+import { SETTING, updatedSetting, type Setting } from '../../model/setting-kinds.js';
 import { notFound, type Refusal } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
-import { describePlace, edit, WHOLE_ENV, type Place, type Stored } from '../changes/document.js';
 import { Documents } from '../changes/documents.js';
 import { changeOf, revisionOf, Writer, type Receipt } from '../changes/writer.js';
-import { SETTING, updatedSetting, type Setting } from './setting-kinds.js';
 
 function toView({ service, key, value, version, updatedAt }: Stored<Setting>): SettingView {
   return { key, ...value, version, updatedAt: updatedAt.toISOString(), shared: service === WHOLE_ENV };

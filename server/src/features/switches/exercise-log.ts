@@ -1,12 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { edit, WHOLE_ENV } from '../../model/document.js';
+import { shareInEffect, STATE_KINDS, stateOf } from '../../model/key-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { EXERCISE, LEVEL, MANUAL_HOLD, PLAN_HOLDS, TRIGGER_HOLD } from '../../model/state-kinds.js';
 import { automation } from '../../platform/actor.js';
 import { Ticker } from '../../platform/ticker.js';
 import { toInstant } from '../../platform/time.js';
-import { edit, WHOLE_ENV } from '../changes/document.js';
 import { Writer, type Change } from '../changes/writer.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { shareInEffect, STATE_KINDS, stateOf } from './key-state.js';
-import { EXERCISE, LEVEL, MANUAL_HOLD, PLAN_HOLDS, TRIGGER_HOLD } from './state-kinds.js';
 
 const HOLD_KINDS: unknown[] = [MANUAL_HOLD, TRIGGER_HOLD, PLAN_HOLDS, LEVEL];
 /** Long enough for the snapshot to have been read and sent, which this write would otherwise compete with. */

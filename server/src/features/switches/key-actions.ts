@@ -1,13 +1,13 @@
 // What each of an operator's actions changes on a key. All pure. One that would change nothing gives no edit.
 import { RULE_DEFAULTS, toMs, toPercent, type BodyOf, type Rule, type switchesApi } from '@spillway/contract';
+import { placeOver } from '../../model/covering.js';
+import { describePlace, edit } from '../../model/document.js';
+import { degradeInSteps, holdAt, restoreInSteps, steer, withoutRollout } from '../../model/manual-hold.js';
+import type { ManualHold, Pace, RolloutCommand } from '../../model/manual-hold.js';
+import { place as placeNow } from '../../model/placed.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { FORCE, MANUAL_HOLD, PIN } from '../../model/state-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
-import { describePlace, edit } from '../changes/document.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { placeOver } from './covering.js';
-import { degradeInSteps, holdAt, restoreInSteps, steer, withoutRollout } from './manual-hold.js';
-import type { ManualHold, Pace, RolloutCommand } from './manual-hold.js';
-import { place as placeNow } from './placed.js';
-import { FORCE, MANUAL_HOLD, PIN } from './state-kinds.js';
 import type { KeyAction } from './switches.js';
 
 type Body<Name extends keyof typeof switchesApi> = BodyOf<(typeof switchesApi)[Name]>;

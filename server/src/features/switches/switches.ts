@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { KeyState } from '@spillway/contract';
+import { describePlace, edit, type Edit, type Occasion, type Place } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { STATE_KINDS, stateOf } from '../../model/key-state.js';
+import { BLANK_RULE, RULE } from '../../model/rule-kinds.js';
 import { demand } from '../../platform/actor.js';
-import { describePlace, edit, type Edit, type Occasion, type Place } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
 import { revisionOf, Writer, type ChangeRequest, type Receipt } from '../changes/writer.js';
 import { noSuchRule } from '../rules/no-such-rule.js';
-import { BLANK_RULE, RULE } from '../rules/rule-kinds.js';
 import { UnruledKeys } from '../rules/unruled-keys.js';
-import { STATE_KINDS, stateOf } from './key-state.js';
 
 /** Says what should change on one key. Pure. */
 export type KeyAction = (documents: DocumentSet, place: Place, occasion: Occasion) => Edit[];

@@ -1,9 +1,9 @@
 import { Controller } from '@nestjs/common';
 import { triggerDefinition, triggersApi as api } from '@spillway/contract';
+import { describePlace } from '../../model/document.js';
 import { demand } from '../../platform/actor.js';
 import { invalidField } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
-import { describePlace } from '../changes/document.js';
 import { FleetMetrics } from '../metrics/fleet-metrics.js';
 import { History } from '../metrics/history.js';
 import { MINUTE, type Tick } from '../metrics/ticks.js';

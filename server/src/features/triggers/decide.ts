@@ -1,7 +1,8 @@
 // The trigger's state machine. The live loop, the status page and the backtest all call `decide`.
 import { toMs, TRIGGER_DEFAULTS } from '@spillway/contract';
 import type { Evidence, Reading, TriggerDefinition, TriggerWhy, Verdict } from '@spillway/contract';
-import { remainingMs, watch, type Progress, type Watched } from './streak.js';
+import { remainingMs, watch, type Progress, type Watched } from '../../model/streak.js';
+import type { TriggerState } from '../../model/trigger-kinds.js';
 import {
   backOffMs,
   movedDown,
@@ -12,7 +13,6 @@ import {
   RESTING,
   stepAbove,
 } from './trigger-state.js';
-import type { TriggerState } from './trigger-state.js';
 
 export interface Observation {
   evidence: Evidence;

@@ -7,10 +7,10 @@ import {
   type MetricTest,
   type Rule,
 } from '@spillway/contract';
+import { RULE_CANARY } from '../../model/canary-kinds.js';
+import { RULE } from '../../model/rule-kinds.js';
 import { demand, visibleServices } from '../../platform/actor.js';
 import { Writer } from '../changes/writer.js';
-import { RULE_CANARY } from '../canaries/canary-kinds.js';
-import { RULE } from '../rules/rule-kinds.js';
 
 export function metricsReadBy(degrade: Degrade | undefined): MetricTest[] {
   const trigger = triggerDefinition(degrade);

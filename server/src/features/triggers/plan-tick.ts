@@ -1,7 +1,8 @@
 // Turns what triggers decide into edits.
-import { describePlace, edit, type Edit, type EditNote, type Kind, type Occasion } from '../changes/document.js';
+import { describePlace, edit, type Edit, type EditNote, type Kind, type Occasion } from '../../model/document.js';
+import { STREAKS } from '../../model/trigger-kinds.js';
 import { decide, type Command } from './decide.js';
-import { holdEdit, observationOf, stateEdits, storedState, STREAKS, UNAUDITED_STANDING } from './trigger-documents.js';
+import { holdEdit, observationOf, stateEdits, storedState, UNAUDITED_STANDING } from './trigger-documents.js';
 import type { Scene, Trigger } from './trigger-documents.js';
 import { withoutStreaks } from './trigger-state.js';
 import { describeCommand } from './wording.js';

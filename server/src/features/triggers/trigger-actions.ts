@@ -1,10 +1,11 @@
 // What a person can do to a trigger. Each is pure, and runs under the environment's lock.
 import { toMs, TRIGGER_DEFAULTS } from '@spillway/contract';
+import { describePlace, type Edit, type Occasion } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import type { TriggerState } from '../../model/trigger-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
-import { describePlace, type Edit, type Occasion } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
 import { holdEdit, stateEdits, storedState, type Trigger } from './trigger-documents.js';
-import { movedUp, overruled, stepAbove, type TriggerState } from './trigger-state.js';
+import { movedUp, overruled, stepAbove } from './trigger-state.js';
 
 export type TriggerAction = (documents: DocumentSet, trigger: Trigger, occasion: Occasion) => Edit[];
 

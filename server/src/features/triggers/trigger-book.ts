@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { STATE_KINDS } from '../../model/key-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import type { ServiceHead } from '../../model/service-head.js';
 import { serviceId } from '../../platform/actor.js';
 import { Documents } from '../changes/documents.js';
-import type { ServiceHead } from '../environments/catalog.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { STATE_KINDS } from '../switches/key-state.js';
 import { triggerAt, type Trigger } from './trigger-documents.js';
 
 const stampOf = ({ epoch, revision }: ServiceHead): string => `${epoch}.${revision}`;

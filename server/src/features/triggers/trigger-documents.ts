@@ -1,35 +1,17 @@
 // How triggers lie in an environment's documents.
 import { isDeepStrictEqual } from 'node:util';
 import { triggerDefinition, type Degrade, type Hold, type TriggerDefinition } from '@spillway/contract';
-import {
-  defineKind,
-  edit,
-  type Edit,
-  type EditNote,
-  type Kind,
-  type Occasion,
-  type Place,
-} from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
+import { edit, type Edit, type EditNote, type Kind, type Occasion, type Place } from '../../model/document.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { greatestPercent, stateOf } from '../../model/key-state.js';
+import { place } from '../../model/placed.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { ENV_PLACE, FREEZE, TRIGGER_HOLD } from '../../model/state-kinds.js';
+import { STANDING, STREAKS, type TriggerState, type Standing } from '../../model/trigger-kinds.js';
 import type { FleetView } from '../metrics/live-window.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { greatestPercent, stateOf } from '../switches/key-state.js';
-import { place } from '../switches/placed.js';
-import { ENV_PLACE, FREEZE, TRIGGER_HOLD } from '../switches/state-kinds.js';
 import type { Observation } from './decide.js';
-import { RESTING, withoutStreaks, type TriggerState } from './trigger-state.js';
+import { RESTING, withoutStreaks } from './trigger-state.js';
 
-type Standing = Omit<TriggerState, 'bad' | 'good'>;
-/** `conditions` is the text that was being timed, since a streak says nothing about an edited condition. */
-type Streaks = Pick<TriggerState, 'bad' | 'good'> & { conditions: string };
-
-const STANDING = defineKind<Standing>({ name: 'trigger', role: 'operator', delivered: false });
-export const STREAKS = defineKind<Streaks>({
-  name: 'trigger-streaks',
-  role: 'operator',
-  delivered: false,
-  bookkeeping: true,
-});
 /** For a move that the entry of its hold already puts in the audit log. */
 export const UNAUDITED_STANDING: Kind<Standing> = { ...STANDING, bookkeeping: true };
 

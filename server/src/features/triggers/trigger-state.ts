@@ -1,23 +1,10 @@
 import { longestFor, toMs, TRIGGER_DEFAULTS, type TriggerDefinition } from '@spillway/contract';
+import type { Streak } from '../../model/streak.js';
+import type { TriggerState } from '../../model/trigger-kinds.js';
 import { TOLERANCE_MS } from '../../platform/clock/server-time.js';
-import type { Streak } from './streak.js';
 
 /** The relapse at which a trigger stays degraded and asks for a person. */
 export const LATCHING_RELAPSE = 3;
-
-export interface TriggerState {
-  /** True while `percent` is only what it would hold. */
-  shadow: boolean;
-  percent: number;
-  lastMove: { direction: 'up' | 'down'; at: number } | null;
-  relapses: number;
-  latched: boolean;
-  askedAt: number | null;
-  /** A person has overruled it, and it degrades no further until then. */
-  quietUntil: number;
-  bad: Streak[];
-  good: Streak[];
-}
 
 export const RESTING: TriggerState = {
   shadow: false,

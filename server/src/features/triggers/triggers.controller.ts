@@ -1,15 +1,15 @@
 import { Controller } from '@nestjs/common';
 import { triggersApi as api } from '@spillway/contract';
+import { describePlace } from '../../model/document.js';
+import { STATE_KINDS } from '../../model/key-state.js';
 import { canSee } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { notFound } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
-import { describePlace } from '../changes/document.js';
 import { Documents } from '../changes/documents.js';
 import { changeOf, revisionOf, Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
 import { FleetMetrics } from '../metrics/fleet-metrics.js';
-import { STATE_KINDS } from '../switches/key-state.js';
 import { approve, dismiss, release, unlatch, type TriggerAction } from './trigger-actions.js';
 import { TriggerBook } from './trigger-book.js';
 import { MOVING_KINDS, triggerAt } from './trigger-documents.js';

@@ -1,6 +1,6 @@
 import { comparisonsOf, parseCondition, type Plan, type PlanRun, type PlanStep } from '@spillway/contract';
-import { shifted } from '../../platform/time.js';
-import { defineKind, WHOLE_ENV, type Place } from '../changes/document.js';
+import { shifted } from '../platform/time.js';
+import { WHOLE_ENV, type Place, type Kind } from './document.js';
 
 export const planPlace = (name: string): Place => ({ service: WHOLE_ENV, key: name });
 
@@ -23,23 +23,23 @@ export function servicesWatchedBy({ drill }: Plan): string[] {
   return clauses.flatMap(({ test }) => comparisonsOf(test)).flatMap(({ service }) => service ?? []);
 }
 
-export const PLAN = defineKind<Plan>({
+export const PLAN: Kind<Plan> = {
   name: 'plan',
   role: 'editor',
   delivered: false,
   concerns: servicesOf,
   revive: (plan) => plan,
-});
+};
 
 /** A plan's run in force, or else its last one. */
-export const PLAN_RUN = defineKind<PlanRun>({
+export const PLAN_RUN: Kind<PlanRun> = {
   name: 'plan-run',
   role: 'operator',
   delivered: false,
   // A run that is over is nobody's, or a plan that has changed hands could never be started by its new team.
   concerns: ({ plan, ended }) => (ended ? [] : servicesOf(plan)),
   delay: (run, ms) => (run.nextAt ? { ...run, since: shifted(run.since, ms), nextAt: shifted(run.nextAt, ms) } : run),
-});
+};
 
 /** Alertmanager's alerts, each named by its fingerprint and its start. */
 export interface HeardAlerts {
@@ -48,11 +48,11 @@ export interface HeardAlerts {
   resolved: string[];
 }
 
-export const HEARD_ALERTS = defineKind<HeardAlerts>({
+export const HEARD_ALERTS: Kind<HeardAlerts> = {
   name: 'plan-alerts',
   role: 'operator',
   delivered: false,
   bookkeeping: true,
-});
+};
 
 export const isInForce = (run: PlanRun | undefined): run is PlanRun => run?.ended === null;

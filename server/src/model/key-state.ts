@@ -1,8 +1,8 @@
 import type { Hold, KeyState, Rule, RuleView } from '@spillway/contract';
-import type { Place, Stored } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { RULE } from '../rules/rule-kinds.js';
 import { layersOf } from './covering.js';
+import type { Place, Stored } from './document.js';
+import type { DocumentSet } from './document-set.js';
+import { RULE } from './rule-kinds.js';
 import { ENV_PLACE, EXERCISE, FORCE, KEY_STATE_KINDS, LEVEL, MANUAL_HOLD, PIN } from './state-kinds.js';
 import { PLAN_HOLDS, TIGHTENINGS, TRIGGER_HOLD, type StoredLevel } from './state-kinds.js';
 

@@ -1,15 +1,14 @@
 import { hash } from 'node:crypto';
 import { ruleOnWire } from '@spillway/contract';
 import type { Canary, KeyEntry, KeyState, Rule, SettingEntry, Snapshot } from '@spillway/contract';
-import { canaryInForce, ruleCanaryInForce, SETTING_CANARY } from '../canaries/canary-kinds.js';
-import type { Stored } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import type { ServiceHead } from '../environments/catalog.js';
-import { tighten } from '../plans/tighten.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { SETTING } from '../settings/setting-kinds.js';
-import { greatestPercent, stateOf } from '../switches/key-state.js';
-import { datedHash } from './lineage.js';
+import { canaryInForce, ruleCanaryInForce, SETTING_CANARY } from './canary-kinds.js';
+import type { Stored } from './document.js';
+import type { DocumentSet } from './document-set.js';
+import { greatestPercent, stateOf } from './key-state.js';
+import { RULE } from './rule-kinds.js';
+import { datedHash, type ServiceHead } from './service-head.js';
+import { SETTING } from './setting-kinds.js';
+import { tighten } from './tighten.js';
 
 const fingerprint = (value: unknown): string => hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
 

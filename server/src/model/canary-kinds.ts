@@ -1,10 +1,10 @@
 import type { Canary, CanaryGroup, CanaryView, Json, Rule } from '@spillway/contract';
-import { shifted } from '../../platform/time.js';
-import { defineKind, type Stored } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { liftsState } from '../rules/lifts-state.js';
-import { RULE } from '../rules/rule-kinds.js';
-import { SETTING, type Setting } from '../settings/setting-kinds.js';
+import { shifted } from '../platform/time.js';
+import type { Stored, Kind } from './document.js';
+import type { DocumentSet } from './document-set.js';
+import { liftsState } from './lifts-state.js';
+import { RULE } from './rule-kinds.js';
+import { SETTING, type Setting } from './setting-kinds.js';
 
 type Shown = 'actor' | 'reason' | 'since' | 'steps' | 'step' | 'paused' | 'nextStepAt' | 'tolerance';
 
@@ -21,21 +21,21 @@ function delay<Value>(trial: Trial<Value>, ms: number): Trial<Value> {
   return { ...trial, since: shifted(trial.since, ms), nextStepAt: trial.nextStepAt && shifted(trial.nextStepAt, ms) };
 }
 
-export const RULE_CANARY = defineKind<Trial<Rule>>({
+export const RULE_CANARY: Kind<Trial<Rule>> = {
   name: 'rule-canary',
   role: 'editor',
   delivered: true,
   leadsTo: { kind: RULE, value: (trial) => trial.value },
   delay,
-});
+};
 
-export const SETTING_CANARY = defineKind<Trial<Json>>({
+export const SETTING_CANARY: Kind<Trial<Json>> = {
   name: 'setting-canary',
   role: 'editor',
   delivered: true,
   leadsTo: { kind: SETTING, value: (trial, current: Setting) => ({ ...current, value: trial.value }) },
   delay,
-});
+};
 
 /** An ordinary edit outranks a rollout at once, on every instance, so that a rollout never stands in the way of a fix. */
 export function canaryInForce<Value>(

@@ -1,7 +1,7 @@
 import type { Duration, Freeze } from '@spillway/contract';
-import { earliest, instantAfter, shifted, toInstant } from '../../platform/time.js';
-import type { Kind, Occasion } from '../changes/document.js';
+import { earliest, instantAfter, shifted, toInstant } from '../platform/time.js';
 import type { Covering } from './covering.js';
+import type { Kind, Occasion } from './document.js';
 
 /** What every piece of state says about itself: who, why, since when and until when. */
 export type Placed = Freeze;

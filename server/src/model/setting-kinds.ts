@@ -1,5 +1,5 @@
 import type { Json } from '@spillway/contract';
-import { defineKind } from '../changes/document.js';
+import type { Kind } from './document.js';
 
 export interface Setting {
   value: Json;
@@ -14,9 +14,9 @@ export function updatedSetting(stored: Setting | undefined, given: Setting): Set
   return { value, schema: schema ?? undefined, description: description === '' ? undefined : description };
 }
 
-export const SETTING = defineKind<Setting>({
+export const SETTING: Kind<Setting> = {
   name: 'setting',
   role: 'editor',
   delivered: true,
   revive: (setting) => setting,
-});
+};

@@ -1,4 +1,4 @@
-import { demand, type Actor } from '../../platform/actor.js';
+import type { Actor } from '../platform/actor.js';
 
 /** The `service` of a document that belongs to a whole environment. */
 export const WHOLE_ENV = '';
@@ -48,25 +48,6 @@ export interface Kind<Value = unknown> {
   whenDue?(value: Value, now: number): { value: Value | null; action: string; reason: string };
 }
 
-const kinds = new Map<string, Kind>();
-
-export function defineKind<Value>(kind: Kind<Value>): Kind<Value> {
-  kinds.set(kind.name, kind);
-  return kind;
-}
-
-export function kindNamed(name: string): Kind | undefined {
-  return kinds.get(name);
-}
-
-export function deliveredKinds(): Kind[] {
-  return [...kinds.values()].filter(({ delivered }) => delivered);
-}
-
-export function timedKinds(): Kind[] {
-  return [...kinds.values()].filter((kind) => kind.delay !== undefined);
-}
-
 export interface EditNote {
   /** As the audit log names it: `rule.update`, `degrade`. */
   action: string;
@@ -94,16 +75,6 @@ export function servicesConcerned(
 ): (string | null)[] {
   const named = new Set(values.flatMap((value) => (value === null ? [] : (kind.concerns?.(value) ?? []))));
   return named.size > 0 ? [...named] : [service || null];
-}
-
-/** Refuses an actor who lacks the kind's role on any service that a change between these values concerns. */
-export function demandToChange(
-  actor: Actor,
-  env: string,
-  target: Pick<Edit, 'kind' | 'service'>,
-  ...values: unknown[]
-): void {
-  for (const service of servicesConcerned(target, ...values)) demand(actor, target.kind.role, { env, service });
 }
 
 /** Kind and service hold no slash, so this splits one way. */

@@ -1,12 +1,12 @@
 // Each source of state is a document of its own, so that changing, expiring or reverting one never touches another.
 import type { Freeze, Hold, KeyState, Level, Tightening } from '@spillway/contract';
-import { earliest, hasPassed } from '../../platform/time.js';
-import { defineKind, WHOLE_ENV, type Kind, type Place } from '../changes/document.js';
+import { earliest, hasPassed } from '../platform/time.js';
 import type { Covering } from './covering.js';
+import { WHOLE_ENV, type Kind, type Place } from './document.js';
 import { delayHold, steer, withoutRollout, type ManualHold } from './manual-hold.js';
 import { expiryOf, placeAgain, placedKind, type Placed } from './placed.js';
 
-export const MANUAL_HOLD = defineKind<ManualHold>({
+export const MANUAL_HOLD: Kind<ManualHold> = {
   ...placedKind('hold'),
   // A revert goes back to a share. It does not set an old rollout moving again.
   revive: (earlier, occasion) => placeAgain(withoutRollout(earlier), occasion),
@@ -19,32 +19,32 @@ export const MANUAL_HOLD = defineKind<ManualHold>({
     const reason = `${step} of the gradual ${rollout.direction} that ${hold.actor} began: ${hold.reason}`;
     return { value: steer(hold, rollout, 'advance', now), action: 'rollout.step', reason };
   },
-});
+};
 
-export const TRIGGER_HOLD = defineKind<Hold>({ name: 'trigger-hold', role: 'operator', delivered: true });
+export const TRIGGER_HOLD: Kind<Hold> = { name: 'trigger-hold', role: 'operator', delivered: true };
 
 /** One hold for each plan that has reached the key. */
-export const PLAN_HOLDS = defineKind<Hold[]>({ name: 'plan-holds', role: 'operator', delivered: true });
+export const PLAN_HOLDS: Kind<Hold[]> = { name: 'plan-holds', role: 'operator', delivered: true };
 
-export const TIGHTENINGS = defineKind<Tightening[]>({ name: 'tightenings', role: 'operator', delivered: true });
+export const TIGHTENINGS: Kind<Tightening[]> = { name: 'tightenings', role: 'operator', delivered: true };
 
-export const PIN = defineKind(placedKind<Placed>('pin'));
+export const PIN = placedKind<Placed>('pin');
 
-export const FORCE = defineKind(placedKind<NonNullable<KeyState['force']>>('force'));
+export const FORCE = placedKind<NonNullable<KeyState['force']>>('force');
 
 export interface StoredLevel extends Level, Covering<StoredLevel> {}
 
-export const LEVEL = defineKind(placedKind<StoredLevel>('level'));
+export const LEVEL = placedKind<StoredLevel>('level');
 
-export const FREEZE = defineKind<Freeze>({ ...placedKind('freeze'), delivered: false });
+export const FREEZE: Kind<Freeze> = { ...placedKind('freeze'), delivered: false };
 
 /** When the key was last seen degraded. */
-export const EXERCISE = defineKind<{ at: string }>({
+export const EXERCISE: Kind<{ at: string }> = {
   name: 'exercise',
   role: 'operator',
   delivered: false,
   bookkeeping: true,
-});
+};
 
 /** Where the environment's level and its freeze live. */
 export const ENV_PLACE: Place = { service: WHOLE_ENV, key: '' };

@@ -1,6 +1,6 @@
 // An operator's hold on a key, and how it moves through the steps of a gradual degrade or restore. All pure.
 import type { Hold, Rollout } from '@spillway/contract';
-import { hasPassed, shifted, toInstant } from '../../platform/time.js';
+import { hasPassed, shifted, toInstant } from '../platform/time.js';
 import type { Covering } from './covering.js';
 import { delayExpiry, type Placed } from './placed.js';
 

@@ -1,5 +1,5 @@
 // A temporary hold or level that is placed over someone else's gives way to it again. All pure.
-import { earliest } from '../../platform/time.js';
+import { earliest } from '../platform/time.js';
 import type { Placed } from './placed.js';
 
 export interface Covering<Value> {

@@ -1,9 +1,9 @@
 import type { KeyState, Limit, Rule } from '@spillway/contract';
-import type { Place } from '../changes/document.js';
-import type { DocumentSet } from '../changes/document-set.js';
-import { limitNamed, whyNotTightened } from '../plans/tighten.js';
-import { shareInEffect, stateOf } from '../switches/key-state.js';
-import { KEY_STATE_KINDS } from '../switches/state-kinds.js';
+import type { Place } from './document.js';
+import type { DocumentSet } from './document-set.js';
+import { shareInEffect, stateOf } from './key-state.js';
+import { KEY_STATE_KINDS } from './state-kinds.js';
+import { limitNamed, whyNotTightened } from './tighten.js';
 
 /** A rate for each user, or for each instance, lets far more through than the same rate for them all. */
 function partitionOf(limit: Limit | undefined): string {
