@@ -1,10 +1,20 @@
 import { faultRun } from '../../e2e/cluster/fault-run.js';
+import { startCluster, startEmbedded } from '../../e2e/cluster/fault-worlds.js';
 import { figure, printTable, verdict } from '../support/report.js';
 
 const CONVERGE_WITHIN_MS = 15_000;
 
 const seed = Number(process.env.TEST_SEED ?? 7070);
-const run = await faultRun(seed);
+const cluster = await faultRun(await startCluster(), seed);
+const embedded = await faultRun(await startEmbedded(), seed);
+const run = {
+  faults: [...cluster.faults, ...embedded.faults],
+  calls: cluster.calls + embedded.calls,
+  failedCalls: cluster.failedCalls + embedded.failedCalls,
+  acknowledged: cluster.acknowledged + embedded.acknowledged,
+  lostChanges: [...cluster.lostChanges, ...embedded.lostChanges],
+  revisionsThatWentBack: cluster.revisionsThatWentBack + embedded.revisionsThatWentBack,
+};
 
 printTable(
   [`Fault, in the order of seed ${seed}`, 'Lasted', 'All instances converged after healing', 'Within 15 s'],

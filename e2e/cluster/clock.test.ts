@@ -3,7 +3,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { calls, connectReporter } from '../automation/reporter.js';
 import { createDatabase, lacksPostgres, sql } from '../support/postgres.js';
 import { startServer, type TestServer } from '../support/server.js';
-import { steppableClock, YEAR_MS } from '../support/wall-clock.js';
+import { steppableClock, steppableDatabaseClock, YEAR_MS } from '../support/wall-clock.js';
 
 const [env, service] = ['production', 'shop'];
 const HOUR_MS = 3_600_000;
@@ -15,27 +15,14 @@ const degrade = {
   window: '2s',
 };
 
-/** A database whose wall clock a test can step: its own functions come before PostgreSQL's in the search path. */
-async function steppableDatabase() {
-  const url = await createDatabase();
-  await sql(
-    url,
-    `CREATE SCHEMA stepped;
-     CREATE TABLE stepped.clock AS SELECT interval '0' AS ahead;
-     CREATE FUNCTION stepped.clock_timestamp() RETURNS timestamptz LANGUAGE sql AS 'SELECT pg_catalog.clock_timestamp() + ahead FROM stepped.clock';
-     CREATE FUNCTION stepped.now() RETURNS timestamptz LANGUAGE sql AS 'SELECT pg_catalog.now() + ahead FROM stepped.clock';
-     ALTER DATABASE ${new URL(url).pathname.slice(1)} SET search_path = public, stepped, pg_catalog`,
-  );
-  return { url, setAhead: (ms: number) => sql(url, 'UPDATE stepped.clock SET ahead = $1', [`${ms} ms`]) };
-}
-
 /** An install with a timer of each kind, old history and a trigger. Its nodes' and its database's clocks step together. */
 async function install() {
-  const [database, machine] = [await steppableDatabase(), steppableClock()];
-  const variables = { DATABASE_URL: database.url, SPILLWAY_AUDIT_RETENTION_DAYS: '30', ...machine.variables };
+  const url = await createDatabase();
+  const [machine, setDatabaseAhead] = [steppableClock(), await steppableDatabaseClock(url)];
+  const variables = { DATABASE_URL: url, SPILLWAY_AUDIT_RETENTION_DAYS: '30', ...machine.variables };
   const server = await startServer({ variables });
   onTestFinished(async () => void (await server.stop('SIGKILL')));
-  const query = async (text: string): Promise<any> => (await sql(database.url, text))[0];
+  const query = async (text: string): Promise<any> => (await sql(url, text))[0];
   const keyPath = (key: string) => `/api/v1/envs/${env}/services/${service}/rules/${key}`;
 
   await server.putRule(service, 'auto', { degrade });
@@ -63,7 +50,7 @@ async function install() {
     reckoning,
     async step(aheadMs: number) {
       machine.setAhead(aheadMs);
-      await database.setAhead(aheadMs);
+      await setDatabaseAhead(aheadMs);
     },
     async untilSeen(aheadMs: number) {
       await expect.poll(async () => Math.abs((await reckoning()).wall - Date.now() - aheadMs)).toBeLessThan(60_000);
@@ -77,7 +64,7 @@ async function install() {
     /** The whole hours that each timer has left, by a clock that is so far ahead. */
     async hoursLeft(aheadMs: number) {
       const rows = await sql<{ at: Date }>(
-        database.url,
+        url,
         `SELECT coalesce(due_at, (value ->> 'nextAt')::timestamptz) AS at FROM documents WHERE kind IN ('hold', 'pin', 'plan-run')
          UNION ALL SELECT expires_at FROM links WHERE hash = 'link'`,
       );

@@ -1,17 +1,12 @@
-// A cluster under steady traffic and edits, with one fault after another in an order that a seed decides.
+// An install under steady traffic and edits, with one fault after another in an order that a seed decides.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { rulesApi } from '@spillway/contract';
-import { Spillway } from '@spillway/sdk';
+import { rulesApi, switchesApi } from '@spillway/contract';
 import fc from 'fast-check';
-import { layCable } from '../support/cable.js';
-import { startPostgres } from '../support/postgres.js';
 import { until } from '../support/processes.js';
-import { startRedis } from '../support/redis.js';
-import { startServer, type TestServer } from '../support/server.js';
+import { service, type World } from './fault-worlds.js';
 
 const env = 'production';
-const service = 'shop';
-const INSTANCES = 6;
+const reason = 'fault run';
 
 export interface FaultRun {
   faults: { name: string; seconds: number; convergedInMs: number }[];
@@ -22,61 +17,9 @@ export interface FaultRun {
   revisionsThatWentBack: number;
 }
 
-interface Fault {
-  name: string;
-  seconds: number;
-  begin(): unknown;
-  heal(): unknown;
-}
-
-async function startWorld() {
-  const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
-  const first = await startServer({ variables: { DATABASE_URL: postgres.url } });
-  const nodes = [first, await startServer({ variables: first.variables })];
-  const cables = await Promise.all(nodes.map(({ url }) => layCable(url)));
-  const token = await first.sdkToken(service);
-  // Every guard is on, and loose enough that a refusal can only be Spillway's own fault.
-  await first.putRule(service, 'pay', { timeout: '1m', breaker: {}, limits: [{ rate: '100000/s', scope: 'fleet' }] });
-  const logger = { info: () => undefined, warn: () => undefined };
-  const instances = Array.from({ length: INSTANCES }, (_, n) => {
-    const options = { url: cables.map(({ url }) => url), token, instance: `i${n}`, cacheDir: false as const, logger };
-    return new Spillway(n % 2 === 0 ? { ...options, redis: redis.url } : options);
-  });
-  return { postgres, redis, nodes, cables, instances };
-}
-
-type World = Awaited<ReturnType<typeof startWorld>>;
-
-function faultsIn({ postgres, redis, nodes, cables }: World): Fault[] {
-  const leads = (node: TestServer) =>
-    node.process
-      .output()
-      .match(/this node (no longer )?leads/g)
-      ?.at(-1) === 'this node leads';
-  const killing = (name: string, seconds: number, pick: (leader: TestServer) => TestServer[]): Fault => {
-    let victims: TestServer[] = [];
-    const begin = async () => {
-      victims = pick(await until('a leader', () => nodes.find(leads)));
-      await Promise.all(victims.map((node) => node.stop('SIGKILL')));
-    };
-    return { name, seconds, begin, heal: () => Promise.all(victims.map((node) => node.start())) };
-  };
-  const links = (state: 'whole' | 'cut' | 'silent') => () => cables.forEach((cable) => cable.set(state));
-  return [
-    killing('Kill a follower', 10, (leader) => nodes.filter((node) => node !== leader)),
-    killing('Kill the leader', 10, (leader) => [leader]),
-    killing('Kill every server', 60, () => nodes),
-    { name: 'Stop PostgreSQL', seconds: 20, begin: () => postgres.stop(), heal: () => postgres.resume() },
-    { name: 'Freeze Redis', seconds: 10, begin: () => redis.freeze(), heal: () => redis.thaw() },
-    { name: 'Cut the links', seconds: 10, begin: links('cut'), heal: links('whole') },
-    { name: 'Black-hole the links', seconds: 25, begin: links('silent'), heal: links('whole') },
-  ];
-}
-
 /** `scale` shortens every fault, for a run that fits in a test suite. */
-export async function faultRun(seed: number, scale = 1): Promise<FaultRun> {
-  const world = await startWorld();
-  const { nodes, instances } = world;
+export async function faultRun(world: World, seed: number, scale = 1): Promise<FaultRun> {
+  const { nodes, instances, faults } = world;
   const run: FaultRun = {
     faults: [],
     calls: 0,
@@ -85,11 +28,14 @@ export async function faultRun(seed: number, scale = 1): Promise<FaultRun> {
     lostChanges: [],
     revisionsThatWentBack: 0,
   };
+  const call = (key: string, work: () => unknown): void => {
+    run.calls += instances.length;
+    for (const instance of instances) instance.run(key, work).catch(() => run.failedCalls++);
+  };
   const seen = instances.map(() => 0);
   const traffic = setInterval(() => {
+    call('pay', () => 'paid');
     for (const [n, instance] of instances.entries()) {
-      run.calls++;
-      instance.run('pay', () => 'paid').catch(() => run.failedCalls++);
       const { revision } = instance.status();
       if (revision < seen[n]!) run.revisionsThatWentBack++;
       seen[n] = revision;
@@ -100,7 +46,7 @@ export async function faultRun(seed: number, scale = 1): Promise<FaultRun> {
   let edits = 0;
   const edit = async (): Promise<number | undefined> => {
     const key = `edit-${++edits}`;
-    const body = { rule: {}, expectedVersion: 0, reason: 'fault run' };
+    const body = { rule: {}, expectedVersion: 0, reason };
     const answer = await nodes[edits % nodes.length]!.call(rulesApi.put, { env, service, key, body }).catch(
       () => undefined,
     );
@@ -114,29 +60,28 @@ export async function faultRun(seed: number, scale = 1): Promise<FaultRun> {
   };
 
   try {
+    await nodes[0]!.putRule(service, 'held', {});
+    await nodes[0]!.call(switchesApi.degrade, { env, service, key: 'held', body: { reason, expiresIn: '4h' } });
     await converge();
-    const faults = faultsIn(world);
     const [order = []] = fc.sample(fc.shuffledSubarray(faults, { minLength: faults.length }), { seed, numRuns: 1 });
     for (const fault of order) {
-      await fault.begin();
-      await sleep(fault.seconds * scale * 1000);
+      const seconds = fault.seconds * scale;
+      await fault.begin(seconds * 1000, call);
+      await sleep(seconds * 1000);
       await fault.heal();
       const healedAt = performance.now();
       await converge();
-      run.faults.push({
-        name: fault.name,
-        seconds: fault.seconds * scale,
-        convergedInMs: performance.now() - healedAt,
-      });
+      run.faults.push({ name: fault.name, seconds, convergedInMs: performance.now() - healedAt });
     }
     const promised = [...acknowledged];
     const stored = new Set((await nodes[0]!.call(rulesApi.list, { env, service })).items.map(({ key }) => key));
-    return { ...run, acknowledged: promised.length, lostChanges: promised.filter((key) => !stored.has(key)) };
+    const lostChanges = promised.filter((key) => !stored.has(key));
+    if (!instances.every((each) => each.isDegraded('held'))) lostChanges.push('the hold of four hours');
+    return { ...run, acknowledged: promised.length + 1, lostChanges };
   } finally {
     for (const timer of [traffic, editing]) clearInterval(timer);
     await Promise.all(instances.map((each) => each.close()));
-    for (const cable of world.cables) cable.close();
     await Promise.all(nodes.map((node) => node.stop('SIGKILL')));
-    await Promise.all([world.postgres.stop(), world.redis.stop()]);
+    await world.close();
   }
 }

@@ -1,6 +1,7 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { sql } from './postgres.js';
 import { scratchFolder } from './processes.js';
 
 export const YEAR_MS = 365 * 86_400_000;
@@ -22,4 +23,17 @@ export function steppableClock(): WallClock {
   };
   setAhead(0);
   return { variables: { NODE_OPTIONS: `--import=${preload.href}`, TEST_CLOCK_FILE: file }, setAhead };
+}
+
+/** Gives a database a wall clock that a test can step: functions that come before PostgreSQL's own in its search path. */
+export async function steppableDatabaseClock(url: string): Promise<(aheadMs: number) => Promise<unknown>> {
+  await sql(
+    url,
+    `CREATE SCHEMA stepped;
+     CREATE TABLE stepped.clock AS SELECT interval '0' AS ahead;
+     CREATE FUNCTION stepped.clock_timestamp() RETURNS timestamptz LANGUAGE sql AS 'SELECT pg_catalog.clock_timestamp() + ahead FROM stepped.clock';
+     CREATE FUNCTION stepped.now() RETURNS timestamptz LANGUAGE sql AS 'SELECT pg_catalog.now() + ahead FROM stepped.clock';
+     ALTER DATABASE ${new URL(url).pathname.slice(1)} SET search_path = public, stepped, pg_catalog`,
+  );
+  return (aheadMs) => sql(url, 'UPDATE stepped.clock SET ahead = $1', [`${aheadMs} ms`]);
 }
