@@ -21,6 +21,7 @@ import { createDatabase, lacksPostgres, sql } from '../support/postgres.js';
 import { CLI, freePort, scratchFolder, start } from '../support/processes.js';
 import { startInstances } from '../support/sdk-instances.js';
 import { startServer, type TestServer } from '../support/server.js';
+import { steppableDatabaseClock } from '../support/wall-clock.js';
 import { clockAt, unpack, VERSIONS, type Release } from './archive.js';
 import { env, FIRING, service } from './scenario.js';
 
@@ -99,9 +100,13 @@ describe.each(VERSIONS)('what %s stored', (version) => {
     (store) => {
       let server: TestServer;
       beforeAll(async () => {
-        server = await startServer({
-          variables: { ...(await STORES[store](release)), ...clockAt(release.endedAt + 60_000) },
-        });
+        const [stored, startsAt] = [await STORES[store](release), release.endedAt + 60_000];
+        // A server takes its time from its database.
+        if (stored.DATABASE_URL) {
+          const setAhead = await steppableDatabaseClock(stored.DATABASE_URL);
+          await setAhead(startsAt - Date.now());
+        }
+        server = await startServer({ variables: { ...stored, ...clockAt(startsAt) } });
       });
       afterAll(() => server?.stop());
 
