@@ -62,4 +62,18 @@ export default defineConfig(
   },
   { files: ['web/src/**'], extends: [reactHooks.configs.flat.recommended] },
   importBoundaries,
+  {
+    files: ['server/src/**'],
+    ignores: [...tests, 'server/src/platform/clock/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            "NewExpression[callee.name='Date'][arguments.length=0], MemberExpression[object.name='Date'][property.name='now']",
+          message: 'The wall clock can step. Read serverTime() or serverDate().',
+        },
+      ],
+    },
+  },
 );
