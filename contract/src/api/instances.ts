@@ -15,6 +15,8 @@ const instanceSchema = z
     status: z.enum(['applied', 'behind', 'refused', 'ahead']),
     source: z.enum(['server', 'cache', 'defaults']),
     sdk: z.string(),
+    /** What it enforces. It is sent no other part of a rule. */
+    capabilities: z.array(z.string()),
     /** When it connected, or when it left. */
     since: instant,
     /** From the change to this instance's acknowledgement; null if it connected after the change. */

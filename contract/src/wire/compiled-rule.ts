@@ -13,11 +13,28 @@ const leastOne = z.number().int().min(1);
 const percent = z.number().min(0).max(100);
 const mode = z.enum(['enforce', 'shadow']);
 
+/** A field that an instance declares by itself, apart from its guard. */
+export interface Feature {
+  /** What an instance that lacks it loses: the field alone, or the guard, if the rest would be stricter or wrong. */
+  without: 'field' | 'guard';
+  /** The value that asks for nothing, if the field is always sent. */
+  unused?: unknown;
+}
+
+export const FEATURES = new Map<z.ZodType, Feature>();
+
+/** A new field of a released guard is optional and marked with this, so that older SDKs are never sent it. */
+function feature<Schema extends z.ZodType>(schema: Schema, terms: Feature): Schema {
+  const marked = schema.clone();
+  FEATURES.set(marked, terms);
+  return marked;
+}
+
 const limit = {
   name: z.string(),
-  by: z.string().optional(),
-  showValues: z.boolean(),
-  scope: z.enum(['instance', 'fleet']),
+  by: feature(z.string().optional(), { without: 'guard' }),
+  showValues: feature(z.boolean(), { without: 'field', unused: false }),
+  scope: feature(z.enum(['instance', 'fleet']), { without: 'field', unused: 'instance' }),
   mode,
   shedAtPercent: percent,
   reservePercent: percent,
@@ -31,12 +48,12 @@ const rateException = z.strictObject({ value: z.string(), rate: rate.optional(),
 const rateLimit = { ...limit, rate, cost: positive, exceptions: z.array(rateException) };
 
 /** A new algorithm takes one entry here. */
-const LIMITS = {
+export const LIMITS = {
   'token-bucket': z.strictObject({
     algorithm: z.literal('token-bucket'),
     ...rateLimit,
     burst: amount,
-    warmUpMs: amount,
+    warmUpMs: feature(amount, { without: 'field', unused: 0 }),
   }),
   'leaky-bucket': z.strictObject({ algorithm: z.literal('leaky-bucket'), ...rateLimit, maxWaitMs: amount }),
   'fixed-window': z.strictObject({ algorithm: z.literal('fixed-window'), ...rateLimit }),
@@ -78,7 +95,7 @@ const GUARDS = {
     openForMs: positive,
     maxOpenForMs: positive,
     probes: leastOne,
-    rampUpMs: amount,
+    rampUpMs: feature(amount, { without: 'field', unused: 0 }),
     mode,
   }),
   timeout: z.strictObject({ afterMs: positive }),
@@ -87,8 +104,11 @@ const GUARDS = {
   fallback: z.strictObject({
     value: (z.unknown() as z.ZodType<Json>).optional(),
     on: z.array(z.enum(REASONS)).optional(),
-    lastGood: z.strictObject({ maxAgeMs: positive, maxEntries: leastOne }).optional(),
-    page: z.strictObject({ body: z.string(), contentType: z.string(), status: count.min(200).max(599) }).optional(),
+    lastGood: feature(z.strictObject({ maxAgeMs: positive, maxEntries: leastOne }).optional(), { without: 'field' }),
+    page: feature(
+      z.strictObject({ body: z.string(), contentType: z.string(), status: count.min(200).max(599) }).optional(),
+      { without: 'field' },
+    ),
   }),
 } satisfies Record<Section, z.ZodType>;
 

@@ -51,6 +51,8 @@ export const helloSchema = z.object({
   instance: line(200),
   /** Language and version, such as `node/0.1.0`. */
   sdk: line(100),
+  /** What it enforces, by the names in `CAPABILITIES`; others are ignored. Without it, it is taken for release 0.1.0. */
+  capabilities: z.array(z.string()).max(1000).optional(),
   standing: standingSchema,
 });
 export type Hello = z.output<typeof helloSchema>;

@@ -1,5 +1,5 @@
 // How instances stand against their service's revision. All pure.
-import { compareSnapshots, type Delivery, type Instance } from '@spillway/contract';
+import { compareSnapshots, RELEASED_CAPABILITIES, type Delivery, type Instance } from '@spillway/contract';
 import type { ServiceHead } from '../../model/service-head.js';
 import { toInstant } from '../../platform/time.js';
 import type { InstanceRecord } from './member.js';
@@ -44,6 +44,7 @@ export function toInstance(record: InstanceRecord, head: ServiceHead, now: numbe
     status,
     source: standing.applied === null ? 'defaults' : isFromServer ? 'server' : 'cache',
     sdk,
+    capabilities: record.capabilities ?? [...RELEASED_CAPABILITIES],
     since: toInstant(record.since),
     appliedInMs: status === 'applied' ? appliedInMs(record, changedAt) : null,
     lagMs: status === 'applied' ? 0 : Math.max(0, now - Math.max(changedAt, record.since)),

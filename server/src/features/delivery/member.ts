@@ -1,3 +1,4 @@
+import { knownCapabilities } from '@spillway/contract';
 import type { Hello, Snapshot, SnapshotName, Standing } from '@spillway/contract';
 import type { Socket } from 'socket.io';
 import type { ServiceRef } from '../../platform/actor.js';
@@ -7,6 +8,8 @@ import type { Channel } from './channel.js';
 export interface InstanceRecord {
   id: string;
   sdk: string;
+  /** Undefined if it declared none. */
+  capabilities?: string[];
   standing: Standing;
   connected: boolean;
   /** When it connected, or when it left. */
@@ -35,13 +38,14 @@ export class Member implements ServiceRef {
   constructor(
     readonly socket: Socket,
     readonly channel: Channel,
-    { instance, sdk, standing }: Hello,
+    { instance, sdk, standing, capabilities: declared }: Hello,
     stranded: boolean,
     now: number,
   ) {
     this.env = channel.snapshot.env;
     this.service = channel.snapshot.service;
-    this.record = { id: instance, sdk, standing, connected: true, since: now, appliedAt: null, stranded };
+    const capabilities = declared && knownCapabilities(declared);
+    this.record = { id: instance, sdk, capabilities, standing, connected: true, since: now, appliedAt: null, stranded };
   }
 
   get instance(): string {
