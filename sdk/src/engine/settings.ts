@@ -11,6 +11,8 @@ function frozen(value: Json): Json {
   return value;
 }
 
+const frozenCopy = (value: Json): Json => frozen(copyData(value) as Json);
+
 /** The settings in force: the snapshot's, over the defaults in code. */
 export class Settings {
   private readonly defaults: ReadonlyMap<string, Json>;
@@ -20,7 +22,7 @@ export class Settings {
     defaults: ReadonlyMap<string, Json>,
     private readonly logger: SafeLogger,
   ) {
-    this.defaults = new Map([...defaults].map(([key, value]) => [key, frozen(copyData(value) as Json)]));
+    this.defaults = new Map([...defaults].map(([key, value]) => [key, frozenCopy(value)]));
     this.replace([]);
   }
 
@@ -46,7 +48,7 @@ export class Settings {
     const after = new Map([...this.defaults, ...entries]);
     for (const [key, value] of after) {
       const old = before.get(key);
-      after.set(key, old !== undefined && isDeepStrictEqual(old, value) ? old : frozen(structuredClone(value)));
+      after.set(key, old !== undefined && isDeepStrictEqual(old, value) ? old : frozenCopy(value));
     }
     this.values = after;
     return [...new Set([...before.keys(), ...after.keys()])].filter((key) => before.get(key) !== after.get(key));
