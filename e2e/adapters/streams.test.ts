@@ -8,9 +8,15 @@ import type { Rule } from '@spillway/sdk';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ADAPTERS, behindProxy, type Serve } from './inbound.js';
 
-// The idle deadline counts intervals, and latency reads `performance`. Sockets and the rule's timeout stay real.
-beforeEach(() => void vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] }));
+// The idle deadline counts intervals. Sockets and the rule's timeout stay real.
+beforeEach(() => void vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] }));
 afterEach(() => void vi.useRealTimers());
+
+/** Time passes only when the test says so. */
+function stopClock() {
+  vi.useRealTimers();
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] });
+}
 
 const passSeconds = (seconds: number) => void vi.advanceTimersByTime(seconds * 1000);
 const WITH_TIMEOUT: Rule = { timeout: '1h' };
@@ -45,6 +51,7 @@ async function open(serve: Serve, rule: Rule, { isUpload = false } = {}) {
 
 describe.each([...ADAPTERS, ['the proxy', behindProxy] as [string, Serve]])('%s', (_name, serve) => {
   it("measures latency from the request's end to the response's headers", async () => {
+    stopClock();
     const { client, answered, request, response, latencies } = await open(serve, WITH_TIMEOUT, { isUpload: true });
     const body = text(request);
     passSeconds(9);
@@ -57,6 +64,19 @@ describe.each([...ADAPTERS, ['the proxy', behindProxy] as [string, Serve]])('%s'
     response.end();
     await text(reply);
     await expect.poll(() => latencies).toEqual([2000]);
+  });
+
+  it('neither times out nor calls slow a request that waited through a stall of the event loop', async () => {
+    stopClock();
+    const rule: Rule = { timeout: '100ms', breaker: { slowCall: '80ms', slowCallRate: '50%', minCalls: 1 } };
+    const { answered, response, metrics, latencies } = await open(serve, rule);
+    // The clock moves and no `setTimeout` runs, as in a stall.
+    passSeconds(5);
+    await sleep(150);
+    response.end();
+    expect((await answered).statusCode).toBe(200);
+    await expect.poll(() => latencies).toEqual([5000]);
+    expect(metrics().breaker).toBe('closed');
   });
 
   it("starts the timeout at the request's end", async () => {

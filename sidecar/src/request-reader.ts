@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { Attributes } from '@spillway/sdk';
-import { addressBucket, bareAddress, isPreflight, PREFLIGHT_KEY } from '@spillway/sdk/http';
+import { addressBucket, bareAddress, hopsOf, isPreflight, PREFLIGHT_KEY } from '@spillway/sdk/http';
 import proxyaddr from 'proxy-addr';
 import { matchRoute, type Route } from './routes.js';
 
@@ -76,10 +76,16 @@ export class RequestReader {
     attributes.ip = addressBucket(proxyaddr(request, viaGateway ? this.trustsBehindGateway : this.trusts));
     for (const { name, header } of this.options.attributes ?? []) {
       const value = headerText(request, header);
-      attributes[name] = name === 'ip' ? (addressBucket(value) ?? value) : value;
+      attributes[name] = name === 'ip' && value !== undefined ? this.clientIn(value) : value;
     }
     const hasOwnRoute = original.key === undefined && matched.method === 'OPTIONS';
     if (!hasOwnRoute && isPreflight(method, request.headers)) return { key: PREFLIGHT_KEY, attributes };
     return { key: original.key ?? matched.key, attributes };
+  }
+
+  /** A client can put anything before what the proxies add, so it is the last hop that is not a trusted proxy. */
+  private clientIn(header: string): string | undefined {
+    const client = hopsOf(header).findLast((hop, at) => at === 0 || !this.trusts(hop, 0));
+    return addressBucket(client) ?? client;
   }
 }

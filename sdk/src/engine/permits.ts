@@ -25,16 +25,20 @@ const measured = (ms: number | undefined): number | undefined =>
   ms !== undefined && Number.isFinite(ms) && ms >= 0 ? ms : undefined;
 
 function grant(ticket: Ticket, claims: readonly Claim[], options: PermitOptions, now: number): Permit {
+  const timeoutMs = ticket.key.timeouts.calls?.timeoutMs;
+  if (ticket.key.needsOutcomes || timeoutMs !== undefined) ticket.excuseStalls();
   return {
     allowed: true,
-    timeoutMs: ticket.key.timeouts.calls?.timeoutMs,
+    timeoutMs,
     limit: tightestRate(claims, options, now),
-    settle(outcome, latencyMs) {
+    settle(outcome, latencyMs, stalledMs) {
       const isKnown = OUTCOMES.includes(outcome);
-      ticket.settle(isKnown ? outcome : 'abandoned', performance.now(), measured(latencyMs));
+      ticket.settle(isKnown ? outcome : 'abandoned', performance.now(), measured(latencyMs), measured(stalledMs));
       if (!isKnown) throw new TypeError(`The outcome ${describeWrongWord(outcome, OUTCOMES)}`);
     },
-    timeOut: (latencyMs) => ticket.giveUp('timeout', performance.now(), measured(latencyMs)),
+    stalledMs: () => ticket.stalledSinceStart(performance.now()),
+    timeOut: (latencyMs, stalledMs) =>
+      ticket.giveUp('timeout', performance.now(), measured(latencyMs), measured(stalledMs)),
     valueFor: (reason) => ruleValue(ticket.key.policy.rule, reason),
   };
 }

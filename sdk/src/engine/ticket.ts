@@ -54,11 +54,16 @@ export class Ticket implements Deadline {
   }
 
   /** Counts the outcome of a call that nobody waits for any more. It keeps its slots, since it may still be running. */
-  giveUp(outcome: Outcome, now: number, latencyMs = now - this.startedAt): void {
+  giveUp(
+    outcome: Outcome,
+    now: number,
+    latencyMs = now - this.startedAt,
+    stalledMs = this.stalledSinceStart(now),
+  ): void {
     if (this.outcome !== undefined) return;
     const { overdue } = this.key.timeouts;
     if (overdue !== undefined) this.moveLease(overdue, now);
-    this.record(outcome, now, latencyMs, latencyMs - this.stalledSinceStart(now));
+    this.record(outcome, now, latencyMs, Math.max(0, latencyMs - stalledMs));
   }
 
   /** The call has really ended. Only the first outcome counts. */
@@ -93,7 +98,7 @@ export class Ticket implements Deadline {
     for (; slot !== undefined; slot = slot.next) slot.limiter.release?.(slot.value, outcome, latencyMs);
   }
 
-  private stalledSinceStart(now: number): number {
+  stalledSinceStart(now: number): number {
     if (this.stalledAtStart === undefined) return 0;
     return this.key.surroundings.stalls.stalledAt(now) - this.stalledAtStart;
   }

@@ -120,11 +120,14 @@ export interface Permit extends Pass {
   readonly timeoutMs: number | undefined;
   /**
    * Counts the outcome and frees the slots. Only the first outcome counts. `latencyMs` replaces the time since the
-   * permit was given, to leave out time that is not the work's own, such as a slow client's.
+   * permit was given, to leave out time that is not the work's own, such as a slow client's. `stalledMs` then says
+   * how much of that latency was a stall.
    */
-  settle(outcome: Outcome, latencyMs?: number): void;
+  settle(outcome: Outcome, latencyMs?: number, stalledMs?: number): void;
   /** Counts a timeout now, and keeps the slots until `settle`, for work that is still running. */
-  timeOut(latencyMs?: number): void;
+  timeOut(latencyMs?: number, stalledMs?: number): void;
+  /** How long the event loop has been stalled since the permit was given. Leave that out of the timeout. */
+  stalledMs(): number;
   /** The rule's `fallback.value`, if it answers for a call that ended so. */
   valueFor(reason: 'timeout' | 'error'): Json | undefined;
 }

@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import type { Permit } from '@spillway/sdk';
-import { startTimer } from '@spillway/sdk/http';
+import { PermitTimer, startTimer } from '@spillway/sdk/http';
 
 /** Past this many the oldest tenth expire early, so that an app which never reports costs bounded memory. */
 const MOST_UNREPORTED = 100_000;
 
 interface Kept {
   permit: Permit;
-  timer: NodeJS.Timeout;
+  timeout?: PermitTimer;
+  expiry?: NodeJS.Timeout;
 }
 
 /**
@@ -26,13 +27,16 @@ export class Permits {
   keep(permit: Permit): string {
     if (this.kept.size >= MOST_UNREPORTED) this.expireOldest();
     const id = this.prefix + String(++this.issued);
-    const expireLater = (): NodeJS.Timeout => startTimer(() => this.take(id)?.settle('abandoned'), this.ttlMs).unref();
+    const expireLater = (): void => {
+      kept.expiry = startTimer(() => this.take(id)?.settle('abandoned'), this.ttlMs).unref();
+    };
     const timeOut = (): void => {
       permit.timeOut();
-      kept.timer = expireLater();
+      expireLater();
     };
-    const { timeoutMs } = permit;
-    const kept = { permit, timer: timeoutMs === undefined ? expireLater() : startTimer(timeOut, timeoutMs).unref() };
+    const kept: Kept = { permit };
+    if (permit.timeoutMs === undefined) expireLater();
+    else kept.timeout = new PermitTimer(permit, false, timeOut);
     this.kept.set(id, kept);
     return id;
   }
@@ -40,7 +44,8 @@ export class Permits {
   /** Hands the permit over to be settled. */
   take(id: string): Permit | undefined {
     const kept = this.kept.get(id);
-    clearTimeout(kept?.timer);
+    kept?.timeout?.stop();
+    clearTimeout(kept?.expiry);
     this.kept.delete(id);
     return kept?.permit;
   }

@@ -125,6 +125,15 @@ it('gives a client one quota however it and the trusted hops are written', async
   expect(statuses).toEqual(Array(5).fill([200, 429]).flat());
 });
 
+it('takes the last hop that is not trusted from a Forwarded header that it is told to read', async () => {
+  const options = { attributes: [parseHeaderAttribute('ip=Forwarded')], trustProxy: ['10.0.0.0/8'] };
+  const { url } = await setUp({ limits: [{ rate: '1/h', by: 'ip' }] }, echo, options);
+  const statuses = [];
+  for (const forwarded of ['for=192.0.2.1', 'for=192.0.2.2, for="192.0.2.1:7", for=10.0.0.5', 'for=192.0.2.2'])
+    statuses.push((await send(url, { headers: { forwarded } })).status);
+  expect(statuses).toEqual([200, 429, 200]);
+});
+
 it('counts a preflight under its own key, unless a route names OPTIONS', async () => {
   const routes = ['OPTIONS /own=own', '/*=app'].map(parseRoute);
   const { url, metricsOf } = await setUp({ limits: [{ rate: '1/h' }] }, echo, { routes });

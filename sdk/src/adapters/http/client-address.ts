@@ -2,8 +2,12 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { isIPv4 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
-/** In brackets, or before a port. Without brackets, only a dotted or a full IPv6 address shows where it ends. */
-const WITH_PORT = /^\[(.+)\](?::\d+)?$|^((?:[\da-f:]*:)?\d+(?:\.\d+){3}|(?:[\da-f]+:){7}[\da-f]+):\d+$/i;
+/**
+ * In brackets, or before a port. Without brackets, only a dotted or a full IPv6 address shows where it ends.
+ * `Forwarded` may hide a port behind a name, as in `:_a1`.
+ */
+const WITH_PORT =
+  /^\[(.+)\](?::(?:\d+|_[\w.-]+))?$|^((?:[\da-f:]*:)?\d+(?:\.\d+){3}|(?:[\da-f]+:){7}[\da-f]+):(?:\d+|_[\w.-]+)$/i;
 const LONGEST_SPELLING = 100;
 
 /** Drops brackets, zone and port. Some proxies write the port, which would make each connection a new client. */
@@ -12,13 +16,36 @@ export function bareAddress(address: string): string {
   return (bracketed ?? plain ?? address).replace(/%.*/s, '');
 }
 
+/** Quotes are counted from the end, where the proxies write, since a client can leave one open at the start. */
+function splitOutsideQuotes(text: string, separator: string): string[] {
+  const parts: string[] = [];
+  let end = text.length;
+  let isQuoted = false;
+  for (let at = end - 1; at >= 0; at--) {
+    if (text[at] === '"' && text[at - 1] !== '\\') isQuoted = !isQuoted;
+    if (text[at] !== separator || isQuoted) continue;
+    parts.push(text.slice(at + 1, end).trim());
+    end = at;
+  }
+  return [text.slice(0, end).trim(), ...parts.reverse()];
+}
+
+/** The addresses in an `X-Forwarded-For` or a `Forwarded` header. The nearest proxy wrote the last. */
+export function hopsOf(header: string): string[] {
+  return splitOutsideQuotes(header, ',').map((hop) => {
+    const pair = splitOutsideQuotes(hop, ';').find((each) => /^for=/i.test(each));
+    return bareAddress(pair?.slice('for='.length).replace(/^"|"$/g, '') ?? hop);
+  });
+}
+
 /**
  * What stands for a client in a limit: its IPv4 address, or its IPv6 /64, since one subscriber owns all of that.
+ * Of a header's list it takes the last.
  * Anything that is no address gives undefined, and so shares one quota.
  */
 export function addressBucket(address = ''): string | undefined {
   if (isIPv4(address)) return address;
-  const bare = bareAddress(address.trim());
+  const bare = hopsOf(address).at(-1) ?? '';
   if (!ipaddr.isValid(bare)) return undefined;
   const parsed = ipaddr.process(bare);
   if (parsed instanceof ipaddr.IPv4) return parsed.toString();
@@ -41,7 +68,7 @@ const overlay = <Base extends object>(base: Base, fields: object): Base =>
  */
 export function clientAddress(request: FrameworkRequest, ip: string | undefined): string | undefined {
   if (ip === undefined || isIPv4(ip) || bareAddress(ip) === ip) return ip;
-  const hops = String(request.headers?.['x-forwarded-for'] ?? '').split(',');
-  const headers = { ...request.headers, 'x-forwarded-for': hops.map((hop) => bareAddress(hop.trim())).join(',') };
+  const hops = hopsOf(String(request.headers?.['x-forwarded-for'] ?? ''));
+  const headers = { ...request.headers, 'x-forwarded-for': hops.join(',') };
   return overlay(request, { headers, raw: request.raw && overlay(request.raw, { headers }) }).ip ?? ip;
 }

@@ -7,6 +7,7 @@ import { before } from './before.js';
 import { hangUpSignal, hasClientLeft, onResponseEnd, wasClosedByServer } from './connection.js';
 import type { Exchange } from './exchange.js';
 import { LONGEST_ORPHAN_MS, mute } from './mute.js';
+import { PermitTimer, type Reading } from './permit-timer.js';
 import { ResponseHead } from './response-head.js';
 import { awaitsBody, StallWatch, type Side } from './stalls.js';
 
@@ -15,10 +16,9 @@ const isServerError = (status: number): boolean => status >= 500;
 class Follower {
   private readonly head: ResponseHead;
   private readonly stalls: StallWatch;
-  private readonly timer: NodeJS.Timeout | undefined;
-  /** When the latest part of the request arrived. Latency and the timeout both run from then. */
-  private heardAt = performance.now();
-  private latencyMs: number | undefined;
+  /** Latency and the timeout both run from when the latest part of the request arrived. */
+  private readonly timer: PermitTimer;
+  private atHeaders: Reading | undefined;
   /** A handler that has piped a stream into its response has no more to do. */
   private isPiped = false;
   /** On Lambda a response finishes before its `writableEnded` is set. */
@@ -31,9 +31,9 @@ class Follower {
     private readonly isFailure: (status: number) => boolean,
   ) {
     const { request, response } = exchange;
-    this.head = new ResponseHead(response, () => (this.latencyMs = performance.now() - this.heardAt));
+    this.timer = new PermitTimer(permit, true, () => this.runOutOfTime());
+    this.head = new ResponseHead(response, () => (this.atHeaders = this.timer.read()));
     this.stalls = new StallWatch(request, response, this.head, (side) => this.stall(side));
-    if (permit.timeoutMs !== undefined) this.timer = startTimer(() => this.confirmTimeout(), permit.timeoutMs);
     if (!request.complete) before(request, 'push', () => this.hear());
     before(response, 'destroy', () => this.destroyed());
     response.on('pipe', () => (this.isPiped = true)).on('finish', () => (this.isFinished = true));
@@ -44,35 +44,30 @@ class Follower {
   settle(outcome: Outcome): void {
     this.stop();
     const counted = outcome === 'failure' && this.stalls.isClientIdle ? 'abandoned' : outcome;
-    this.permit.settle(counted, this.latencyMs ?? performance.now() - this.heardAt);
+    this.permit.settle(counted, ...(this.atHeaders ?? this.timer.read()));
   }
 
   private stop(): void {
     this.isOver = true;
-    clearTimeout(this.timer);
+    this.timer.stop();
     this.stalls.stop();
   }
 
   private hear(): void {
-    this.heardAt = performance.now();
-    if (!this.isOver) this.timer?.refresh();
+    if (!this.isOver) this.timer.restart();
   }
 
-  /** After a stall of this process timers run first, so what has arrived meanwhile is read before judging. */
-  private confirmTimeout(): void {
-    const { heardAt } = this;
+  private runOutOfTime(): void {
     const { request, response } = this.exchange;
-    setImmediate(() => {
-      if (this.isOver || response.headersSent || heardAt !== this.heardAt) return;
-      if (awaitsBody(request)) this.timer?.refresh();
-      else this.timeOut();
-    });
+    if (response.headersSent) return;
+    if (awaitsBody(request)) this.timer.restart();
+    else this.timeOut();
   }
 
   private timeOut(): void {
     const { permit, exchange } = this;
     this.stop();
-    permit.timeOut(performance.now() - this.heardAt);
+    permit.timeOut(...this.timer.read());
     const answer = answerFor({ reason: 'timeout', value: permit.valueFor('timeout') });
     // A framework drops the connection if the handler fails later, so no other request may be on it.
     if (exchange.request.httpVersionMajor === 1) answer.headers.connection = 'close';
