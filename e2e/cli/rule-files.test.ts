@@ -144,6 +144,22 @@ it('compares environments and promotes rules, and settings only when asked', asy
   expect(await server.call(settingsApi.get, { env, service: 'e', key: 'db' })).toMatchObject({ value: 'real' });
 });
 
+it('applies and finds no drift during and after a kill of a key with no rule', async () => {
+  const file = (timeout: string) => `service: killed\nrules: { x: { timeout: ${timeout} } }`;
+  await withFile(file('1s'), 'apply');
+  const { socket } = await connectRaw(server.url, { token: await server.sdkToken('killed') });
+  onTestFinished(() => void socket.close());
+  socket.emit('report', { keys: [{ key: 'unruled', ok: 1 }] });
+  const key = { env, service: 'killed', key: 'unruled' };
+  await expect.poll(() => server.call(switchesApi.degrade, { ...key, body: { reason } })).toBeDefined();
+
+  expect((await withFile(file('2s'), 'apply', '--prune')).code).toBe(0);
+  expect(await rulesOf('killed')).toEqual({ x: { timeout: '2s' }, unruled: {} });
+  expect((await server.call(rulesApi.get, key)).state.percent).toBe(100);
+  await server.call(switchesApi.restore, { ...key, body: { reason } });
+  expect((await withFile(file('2s'), 'diff', '--prune', '--exit-code')).code).toBe(0);
+});
+
 it('refuses a write whose preview is out of date', async () => {
   const services = [{ service: 'f', rules: [{ key: 'x', rule: { timeout: '1s' } }], settings: [] }];
   const { fingerprint } = await server.call(ruleFilesApi.diff, { env, body: { services } });

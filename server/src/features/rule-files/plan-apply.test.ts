@@ -37,6 +37,14 @@ it('takes the blank rule of a first degrade for no edit, but a rule that someone
   expect(changes({ a: '1s', b: '1s' })).toEqual(['update a edited', 'update b']);
 });
 
+it('prunes a blank rule that a file gave, and never the one of a first degrade', () => {
+  const { edit, changes, apply } = service();
+  edit('given', '');
+  apply({ given: undefined });
+  edit('killed', '');
+  expect(changes({}, { prune: true })).toEqual(['delete given']);
+});
+
 it('marks a change that undoes an update, a deletion or a creation', () => {
   const { edit, changes, apply } = service();
   apply({ a: '1s', b: '1s' });

@@ -56,8 +56,10 @@ function compareService(
     if (!covers(name)) continue;
     const [before, after] = [current.get(id)?.value ?? null, given.has(id) ? value : null];
     const digest = after === null ? undefined : digestOf(after);
-    // The blank rule that a first degrade leaves is nobody's work.
-    const edited = digests.get(id) !== baseline.get(id) && (baseline.has(id) || digests.get(id) !== BLANK);
+    // The blank rule that a first degrade leaves is nobody's work: a file may fill it, and need not list it.
+    const isPlaceholder = digests.get(id) === BLANK && !baseline.has(id);
+    if (isPlaceholder && after === null) continue;
+    const edited = digests.get(id) !== baseline.get(id) && !isPlaceholder;
     if (after === null && !prune) {
       into.extra.push(name);
       continue;
