@@ -81,6 +81,19 @@ describe.each([
     expect(await each((targetingKey) => client.getBooleanValue('half', false, { targetingKey }))).toEqual(bySdk);
   });
 
+  it('puts a 64-bit id in the same cohort whether it comes as a number or as text', async () => {
+    const ids = USERS.map((_, at) => String(1234567890123456789n + BigInt(at)));
+    const valueFor = async (id: string) =>
+      ((await (await post('/half', `{"context":{"userId":${id}}}`)).json()) as any).value;
+    const asText = await Promise.all(ids.map((id) => valueFor(`"${id}"`)));
+    expect(new Set(asText).size).toBe(2);
+    expect(await Promise.all(ids.map(valueFor))).toEqual(asText);
+  });
+
+  it.each(['/pageSize', '/nothing'])("sends metadata with %s, which Java's provider needs", async (path) => {
+    expect(await (await post(path, '{}')).json()).toHaveProperty('metadata', {});
+  });
+
   it("names errors in OFREP's words", async () => {
     expect(await client.getBooleanDetails('constructor', true)).toMatchObject({
       value: true,
@@ -96,7 +109,7 @@ describe.each([
     const first = await post('', context);
     const { flags }: any = await first.json();
     expect(flags).toHaveLength(10);
-    expect(flags).toContainEqual({ key: 'setting:reviews', value: 5, reason: 'STATIC' });
+    expect(flags).toContainEqual({ key: 'setting:reviews', value: 5, reason: 'STATIC', metadata: {} });
     const again = async () => (await post('', context, { 'if-none-match': first.headers.get('etag') })).status;
     expect(await again()).toBe(304);
     await degrade('half', percent);

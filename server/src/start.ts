@@ -9,6 +9,7 @@ import { Timekeeper } from './platform/clock/timekeeper.js';
 import { Drain } from './platform/cluster/drain.js';
 import { Config, type Variables } from './platform/config.js';
 import { closeDatabase, openDatabase } from './platform/database/open-database.js';
+import { HttpAdapter } from './platform/http/http-adapter.js';
 import { useMiddleware } from './platform/http/middleware.js';
 import { PublicUrl } from './platform/http/public-url.js';
 import { log } from './platform/log.js';
@@ -71,7 +72,7 @@ export async function startServer({
 
   try {
     const root = { module: RootModule, imports: [PlatformModule.on(config, database), ...FEATURES, ...modules] };
-    app = await NestFactory.create<NestExpressApplication>(root, {
+    app = await NestFactory.create<NestExpressApplication>(root, new HttpAdapter(), {
       bodyParser: false,
       logger: false,
       abortOnError: false,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { line, oneOf, plainName, section } from '../values/fields.js';
+import { list } from '../values/list.js';
 import { API, endpoint, ROLES } from './endpoint.js';
 import { emptyAnswer } from './shapes.js';
 
@@ -22,7 +23,7 @@ export const grantSchema = z
 export type Grant = z.output<typeof grantSchema>;
 
 const allOrOne = plainName.nullable().default(null);
-export const grantsField = z.array(section({ role: oneOf(ROLES), env: allOrOne, service: allOrOne })).max(200);
+export const grantsField = list(section({ role: oneOf(ROLES), env: allOrOne, service: allOrOne }), 200);
 
 export const emailField = line(254)
   .toLowerCase()

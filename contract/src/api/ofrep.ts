@@ -11,7 +11,7 @@ const flagSchema = z
     value: z.unknown(),
     reason: z.enum(['STATIC', 'SPLIT']),
     variant: z.enum(['degraded', 'normal']).optional(),
-    metadata: z.object({ percent: z.number() }).optional(),
+    metadata: z.object({ percent: z.number().optional() }),
   })
   .meta({ id: 'Flag' });
 

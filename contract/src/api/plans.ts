@@ -3,6 +3,7 @@ import { conditionText } from '../condition/schema.js';
 import { BOUNDS } from '../values/bounds.js';
 import { keyName, line, oneOf, plainName, positiveDuration, positiveShare, rate } from '../values/fields.js';
 import { reasonText, section, wholeNumber } from '../values/fields.js';
+import { list } from '../values/list.js';
 import { endpoint, ENV_PATH } from './endpoint.js';
 import { emptyAnswer, expectedVersion, instant, revisionsAnswer } from './shapes.js';
 
@@ -11,7 +12,7 @@ const target = { service: plainName, key: keyName };
 /** A step does exactly one of these. */
 const stepSchema = section({
   degrade: section({
-    keys: z.array(section(target)).min(1).max(200),
+    keys: list(section(target), 200).min(1),
     /** Defaults to 100%. */
     percent: positiveShare.optional(),
   }).optional(),
@@ -25,13 +26,13 @@ export type PlanStep = z.output<typeof stepSchema>;
 
 export const planSchema = section({
   description: z.string().trim().max(2000).optional(),
-  steps: z.array(stepSchema).min(1).max(50),
+  steps: list(stepSchema, 50).min(1),
   /** A cron expression of five fields. The time zone defaults to UTC. */
   schedule: section({ cron: line(BOUNDS.nameLength), timezone: line(BOUNDS.nameLength).optional() }).optional(),
   /** Undo by itself this long after the last step. */
   undoAfter: positiveDuration.optional(),
   /** Makes it a drill, which must have `undoAfter` and is undone at once if one of these conditions is met. */
-  drill: section({ stopIf: z.array(section({ ...target, condition: conditionText })).max(20) }).optional(),
+  drill: section({ stopIf: list(section({ ...target, condition: conditionText }), 20) }).optional(),
 })
   .refine(({ drill, undoAfter }) => drill === undefined || undoAfter !== undefined, {
     path: ['undoAfter'],

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { ruleSchema } from '../rule/rule-schema.js';
 import { BOUNDS } from '../values/bounds.js';
 import { jsonValue, keyName, oneOf, plainName, reasonText, section } from '../values/fields.js';
+import { list } from '../values/list.js';
 import { endpoint, ENV_PATH, SERVICE_PATH } from './endpoint.js';
 import { revisionsAnswer } from './shapes.js';
 
@@ -15,14 +16,14 @@ export const settingDetails = { schema: jsonValue.optional(), description: z.str
 
 const serviceDefinitionsSchema = section({
   service: plainName,
-  rules: z
-    .array(section({ key: keyName, rule: ruleSchema }))
-    .max(BOUNDS.rulesPerService)
-    .refine(hasDistinctKeys, 'names a key twice'),
-  settings: z
-    .array(section({ key: keyName, value: jsonValue, ...settingDetails }))
-    .max(BOUNDS.settingsPerService)
-    .refine(hasDistinctKeys, 'names a key twice'),
+  rules: list(section({ key: keyName, rule: ruleSchema }), BOUNDS.rulesPerService).refine(
+    hasDistinctKeys,
+    'names a key twice',
+  ),
+  settings: list(section({ key: keyName, value: jsonValue, ...settingDetails }), BOUNDS.settingsPerService).refine(
+    hasDistinctKeys,
+    'names a key twice',
+  ),
 }).meta({ id: 'ServiceDefinitions' });
 /** What a rule file says of one service. Lists rather than maps, so that any text can be a key. */
 export type ServiceDefinitions = z.output<typeof serviceDefinitionsSchema>;
@@ -68,10 +69,8 @@ const choices = {
 };
 
 const given = {
-  services: z
-    .array(serviceDefinitionsSchema)
+  services: list(serviceDefinitionsSchema, MOST_SERVICES)
     .min(1)
-    .max(MOST_SERVICES)
     .refine((services) => areDistinct(services.map(({ service }) => service)), 'names a service twice'),
   ...choices,
 };
@@ -81,7 +80,7 @@ const promoted = {
   /** With none, every service of `from` that the caller may see. */
   service: plainName.optional(),
   /** Only the rules and settings with these keys. */
-  keys: z.array(keyName).min(1).max(BOUNDS.rulesPerService).optional(),
+  keys: list(keyName, BOUNDS.rulesPerService).min(1).optional(),
   /** Also copy the services' own settings. Off by default, since they often hold one environment's addresses. */
   settings: z.boolean().optional(),
   ...choices,

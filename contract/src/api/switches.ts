@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { stepsSchema } from '../rule/degrade-schema.js';
 import { keyName, oneOf, percentNumber, plainName, positiveDuration, reasonText, section } from '../values/fields.js';
+import { list } from '../values/list.js';
 import { endpoint, ENV_PATH, RULE_PATH } from './endpoint.js';
 import { revisionAnswer, revisionsAnswer } from './shapes.js';
 import { keyStateSchema } from './state.js';
@@ -79,10 +80,7 @@ export const switchesApi = {
     summary: 'Set the manual hold of many keys as one change; 0 restores them',
     access: 'some-operator',
     body: section({
-      keys: z
-        .array(section({ service: plainName, key: keyName }))
-        .min(1)
-        .max(5000),
+      keys: list(section({ service: plainName, key: keyName }), 5000).min(1),
       percent: percentNumber,
       ...temporary,
     }),

@@ -14,7 +14,7 @@ export const FILE_BOUNDS = {
   /** What a value may have, plus the sections around it in a rule file. */
   nesting: BOUNDS.nesting + 8,
   /** Names and values, counting each use of a YAML alias in full. */
-  values: 1_000_000,
+  values: BOUNDS.values,
 } as const;
 
 export function checkFileSize(bytes: number, file?: string): void {

@@ -1,5 +1,6 @@
 // What YAML, JSON and properties files all become: values that remember their lines and how they were typed.
 import { matchWord } from '../values/fields.js';
+import { describeRounded, isRounded } from '../values/numbers.js';
 import { quote } from '../values/suggest.js';
 import { refuse } from './file-error.js';
 
@@ -59,9 +60,8 @@ export function lineAt(tree: Tree, path: readonly (string | number)[], line = tr
 export function toValue(tree: Tree, file: string): unknown {
   if (tree.kind === 'list') return tree.items.map((item) => toValue(item, file));
   if (tree.kind === 'scalar') {
-    const isRounded =
-      typeof tree.value === 'number' && /^-?\d{16,}$/.test(tree.text) && String(tree.value) !== tree.text;
-    if (isRounded) refuse({ file, line: tree.line }, `${tree.text} has too many digits for a number: put it in quotes`);
+    if (typeof tree.value === 'number' && isRounded(tree.text))
+      refuse({ file, line: tree.line }, describeRounded(tree.text));
     return tree.value;
   }
   const values = new Map<string, unknown>();

@@ -4,6 +4,7 @@ import { describeWrongWord, duration, line, matchWord, oneOf, positiveDuration }
 import { positiveShare, rate, section, share, wholeNumber } from '../values/fields.js';
 import { check } from '../values/check.js';
 import { isRecord } from '../values/json.js';
+import { list } from '../values/list.js';
 import { algorithmOf, limitName, RULE_DEFAULTS } from './defaults.js';
 import type { Algorithm, Limit } from './types.js';
 
@@ -33,10 +34,10 @@ const burst = z.number().min(0).max(1e15);
 const rated = {
   rate,
   cost: z.number().positive().optional(),
-  exceptions: z
-    .array(section({ value: exceptedValue, rate: exceptionRate, burst: burst.optional() }))
-    .max(MOST_EXCEPTIONS)
-    .optional(),
+  exceptions: list(
+    section({ value: exceptedValue, rate: exceptionRate, burst: burst.optional() }),
+    MOST_EXCEPTIONS,
+  ).optional(),
 };
 
 /** A new algorithm takes one entry here. */
@@ -64,10 +65,7 @@ const LIMIT_SCHEMAS: Record<Algorithm, z.ZodType<Limit>> = {
     max: wholeNumber(0),
     queue: wholeNumber(0, 100_000).optional(),
     maxWait: duration.optional(),
-    exceptions: z
-      .array(section({ value: exceptedValue, max: wholeNumber(0) }))
-      .max(MOST_EXCEPTIONS)
-      .optional(),
+    exceptions: list(section({ value: exceptedValue, max: wholeNumber(0) }), MOST_EXCEPTIONS).optional(),
     ...partitioned,
   }),
   adaptive: section({
@@ -107,17 +105,14 @@ const limitSchema: z.ZodType<Limit> = z.preprocess(
   ),
 );
 
-export const limitsSchema = z
-  .array(limitSchema)
-  .max(BOUNDS.limitsPerRule)
-  .superRefine((limits, context) => {
-    const names = limits.map(limitName);
-    limits.forEach((limit, index) => {
-      const refuse = (field: string, message: string): void =>
-        context.addIssue({ code: 'custom', path: [index, field], message });
-      if (names.indexOf(limitName(limit)) < index) refuse('name', 'two limits share this name: give each its own');
-      const excepted = 'exceptions' in limit ? (limit.exceptions ?? []).map(({ value }) => value) : [];
-      if (excepted.length > 0 && limit.by === undefined) refuse('exceptions', 'needs by, such as by: userId');
-      if (new Set(excepted).size < excepted.length) refuse('exceptions', 'names a value twice');
-    });
+export const limitsSchema = list(limitSchema, BOUNDS.limitsPerRule).superRefine((limits, context) => {
+  const names = limits.map(limitName);
+  limits.forEach((limit, index) => {
+    const refuse = (field: string, message: string): void =>
+      context.addIssue({ code: 'custom', path: [index, field], message });
+    if (names.indexOf(limitName(limit)) < index) refuse('name', 'two limits share this name: give each its own');
+    const excepted = 'exceptions' in limit ? (limit.exceptions ?? []).map(({ value }) => value) : [];
+    if (excepted.length > 0 && limit.by === undefined) refuse('exceptions', 'needs by, such as by: userId');
+    if (new Set(excepted).size < excepted.length) refuse('exceptions', 'names a value twice');
   });
+});

@@ -4,6 +4,10 @@ export const BOUNDS = {
   /** Rule files given together, and the body that carries them. */
   definitionsBytes: 16 * 1024 * 1024,
   nesting: 32,
+  /** Names and values in one body, or in the rule files given together. */
+  values: 1_000_000,
+  /** In one object of a body. No value within `valueBytes` has so many. */
+  fields: 20_000,
   nameLength: 100,
   keyLength: 200,
   reasonLength: 500,

@@ -11,7 +11,8 @@ export interface Fault {
 
 export type Checked<Value> = { ok: true; value: Value } | { ok: false; faults: Fault[] };
 
-const MOST_FAULTS = 20;
+/** An answer shows no more, so a check may stop at so many. */
+export const MOST_FAULTS = 20;
 
 const TYPE_WORDS: Partial<Record<string, string>> = {
   object: 'a section of named fields',

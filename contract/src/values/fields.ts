@@ -1,6 +1,7 @@
 // Schemas for values as people type them. Each gives the clean spelling, or an error that shows it.
 import * as z from 'zod';
 import { BOUNDS } from './bounds.js';
+import { MOST_FAULTS } from './check.js';
 import { isNestedDeeperThan, isRecord, jsonBytes, type Json } from './json.js';
 import { quote, suggest } from './suggest.js';
 import { spellDuration, spellRate, spellShare, toMs, toPercent, toRate } from './units.js';
@@ -57,7 +58,9 @@ export const positiveShare = share.refine((value) => toPercent(value) > 0, 'must
 
 /** The word of `words` that `value` spells in any letter case. */
 export function matchWord<Word extends string>(value: unknown, words: readonly Word[]): Word | undefined {
-  return typeof value === 'string' ? words.find((word) => foldWord(word) === foldWord(value)) : undefined;
+  if (typeof value !== 'string' || value.length > BOUNDS.nameLength) return undefined;
+  const folded = foldWord(value);
+  return words.find((word) => word === value || foldWord(word) === folded);
 }
 
 export function describeWrongWord(value: unknown, words: readonly string[]): string {
@@ -79,7 +82,9 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   return z.preprocess((value, context) => {
     if (!isRecord(value)) return value;
     const clean: Record<string, unknown> = {};
-    for (const [typed, field] of Object.entries(value)) {
+    for (const typed of Object.keys(value)) {
+      if (context.issues.length >= MOST_FAULTS) break;
+      const field = value[typed];
       const name = Object.hasOwn(shape, typed) ? typed : matchWord(typed, names);
       if (name === undefined) {
         context.addIssue({ code: 'custom', path: [typed], message: `the field ${describeWrongWord(typed, names)}` });
@@ -121,12 +126,17 @@ export const percentNumber = z.number().min(0, 'must be from 0 to 100').max(100,
 export const isSmallEnough = (value: unknown): boolean => jsonBytes(value) <= BOUNDS.valueBytes;
 export const TOO_LARGE = `must be ${BOUNDS.valueBytes / 1024} kB or less as JSON`;
 
-const anyJson = z.json();
+function isJson(value: unknown): boolean {
+  if (Array.isArray(value)) return Array.from(value).every(isJson);
+  if (typeof value !== 'object')
+    return typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
+  return value === null || (z.core.util.isPlainObject(value) && Object.values(value).every(isJson));
+}
 
 /** Any JSON value within the bounds, passed on untouched. */
 export const jsonValue = z.unknown().superRefine((value, context) => {
   if (value === undefined) context.addIssue('is required');
   else if (isNestedDeeperThan(value, BOUNDS.nesting)) context.addIssue(`is nested over ${BOUNDS.nesting} levels deep`);
-  else if (!anyJson.safeParse(value).success) context.addIssue('must be a JSON value');
+  else if (!isJson(value)) context.addIssue('must be a JSON value');
   else if (!isSmallEnough(value)) context.addIssue(TOO_LARGE);
 }) as z.ZodType<Json>;

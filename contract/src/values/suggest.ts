@@ -15,6 +15,6 @@ export function suggest(word: string, known: Iterable<string>): string | undefin
 /** A user's value as it appears in an error: quoted, on one line, and short. */
 export function quote(value: unknown): string {
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'a section';
-  const text = typeof value === 'string' ? JSON.stringify(value) : String(value);
+  const text = typeof value === 'string' ? JSON.stringify(value.slice(0, 60)) : String(value);
   return text.length > 60 ? `${text.slice(0, 59)}…` : text;
 }

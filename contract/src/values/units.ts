@@ -23,8 +23,12 @@ const DURATION = new RegExp(String.raw`^${NUMBER} ?([a-z]+)$`, 'i');
 const RATE = new RegExp(String.raw`^${NUMBER} ?/ ?${NUMBER}? ?([a-z]+)$`, 'i');
 const SHARE = new RegExp(String.raw`^${NUMBER} ?%$`);
 
+/** Far longer than any amount. Folding can make a text 18 times its length. */
+const LONGEST_SPELLING = 200;
+
 /** Folds full-width signs and runs of spaces, as a Chinese keyboard or a paste leaves them. */
-const tidy = (text: string): string => text.normalize('NFKC').trim().replace(/\s+/g, ' ');
+const tidy = (text: string): string =>
+  text.length > LONGEST_SPELLING ? '' : text.normalize('NFKC').trim().replace(/\s+/g, ' ');
 
 const unitOf = (word = ''): Unit | undefined => UNIT_WORDS.find(([, pattern]) => pattern.test(word))?.[0];
 

@@ -8,6 +8,9 @@ export const FLAGS_PATH = '/ofrep/v1/evaluate/flags';
 /** Before a setting's key, it reaches the setting even where a rule has the same key. */
 const SETTING_PREFIX = 'setting:';
 
+/** OFREP lets an answer leave its metadata out, but Java's provider then throws, even on an error. */
+const NO_METADATA = {};
+
 export interface FlagSwitch {
   key: string;
   /** The degraded share in force, from 0 to 100. */
@@ -30,7 +33,10 @@ const byCohort: SwitchDecider = ({ key, percent }, value) =>
   (value === '' ? Math.random() * 100 : cohortPosition(cohortSeed(key), value)) < percent;
 
 export function flagFailure(errorCode: string, errorDetails: string, key?: string): FlagReply {
-  return { status: errorCode === 'FLAG_NOT_FOUND' ? 404 : 400, body: { key, errorCode, errorDetails } };
+  return {
+    status: errorCode === 'FLAG_NOT_FOUND' ? 404 : 400,
+    body: { key, errorCode, errorDetails, metadata: NO_METADATA },
+  };
 }
 
 function contextOf(request: unknown): Context | undefined {
@@ -50,6 +56,8 @@ function evaluateSwitch(flag: FlagSwitch, context: Context, decide: SwitchDecide
   const reason = percent > 0 && percent < 100 ? 'SPLIT' : 'STATIC';
   return { key, value, reason, variant: value ? 'degraded' : 'normal', metadata: { percent } };
 }
+
+const evaluateSetting = (key: string, value: Json): object => ({ key, value, reason: 'STATIC', metadata: NO_METADATA });
 
 /** One service's flags: each rule's switch, which is true while degraded, and each setting. */
 export class Flags {
@@ -75,7 +83,7 @@ export class Flags {
     const unprefixed = key.startsWith(SETTING_PREFIX) ? key.slice(SETTING_PREFIX.length) : key;
     const value = this.settings.get(key) ?? this.settings.get(unprefixed);
     if (value === undefined) return flagFailure('FLAG_NOT_FOUND', `No rule or setting is named ${quote(key)}`, key);
-    return { status: 200, body: { key, value, reason: 'STATIC' } };
+    return { status: 200, body: evaluateSetting(key, value) };
   }
 
   /** The ETag is of the answer, so it changes with the context as well as with the rules. */
@@ -84,7 +92,7 @@ export class Flags {
     if (context === undefined) return invalidContext();
     const flags = [...this.switches.values()].map((flag) => evaluateSwitch(flag, context, byCohort));
     for (const [key, value] of this.settings) {
-      flags.push({ key: this.switches.has(key) ? SETTING_PREFIX + key : key, value, reason: 'STATIC' });
+      flags.push(evaluateSetting(this.switches.has(key) ? SETTING_PREFIX + key : key, value));
     }
     const etag = `"${this.digest(JSON.stringify(flags))}"`;
     return ifNoneMatch?.includes(etag) ? { status: 304, etag } : { status: 200, etag, body: { flags } };

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { quoteLongIntegers } from '@spillway/contract';
 import { problemAnswer, sendAnswer } from '@spillway/sdk/http';
 import { afterReads } from './after-reads.js';
 
@@ -39,7 +40,7 @@ export function sendFailure(response: ServerResponse, error: unknown): void {
 /** An empty body is `{}`, and one that is not JSON is undefined. */
 function parse(text: string): unknown {
   try {
-    return text === '' ? {} : JSON.parse(text);
+    return text === '' ? {} : JSON.parse(quoteLongIntegers(text));
   } catch {
     return undefined;
   }

@@ -1,4 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { isWebSocket } from '@spillway/contract';
 
 /** These describe one connection, not the message. The proxy answers `Expect` itself. */
 const HOP_BY_HOP = [
@@ -46,10 +47,4 @@ export function upstreamHeaders(request: IncomingMessage, trustsPeer: boolean): 
     ...(encoding !== undefined && { 'transfer-encoding': encoding }),
     ...(isWebSocket(request) && { connection: 'upgrade', upgrade }),
   };
-}
-
-export function isWebSocket({ method, headers }: IncomingMessage): boolean {
-  return (
-    method === 'GET' && headers.upgrade?.toLowerCase() === 'websocket' && /upgrade/i.test(headers.connection ?? '')
-  );
 }

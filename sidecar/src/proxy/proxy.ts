@@ -1,24 +1,15 @@
 import { createServer, IncomingMessage, ServerResponse, type Server } from 'node:http';
+import { upgradeOnlyWebSockets } from '@spillway/contract';
 import type { Spillway } from '@spillway/sdk';
 import { answerFor, hangUpSignal, sendAnswer } from '@spillway/sdk/http';
 import { BadCall, sendFailure } from '../api/json.js';
 import { MOST_HEADER_BYTES } from '../listen.js';
 import type { RequestReader } from '../request-reader.js';
-import { isWebSocket, upstreamHeaders } from './headers.js';
+import { upstreamHeaders } from './headers.js';
 import { Relay } from './relay.js';
 import { Upstream } from './upstream.js';
 
-/**
- * Node stops parsing a request that offers any upgrade, body and all. Java's client offers h2c on every request,
- * so only a WebSocket is taken for one.
- */
-class ProxiedRequest extends IncomingMessage {}
-Object.defineProperty(ProxiedRequest.prototype, 'upgrade', {
-  get(this: IncomingMessage) {
-    return this.method === 'CONNECT' || isWebSocket(this);
-  },
-  set: () => undefined,
-});
+const ProxiedRequest = upgradeOnlyWebSockets(class extends IncomingMessage {});
 
 /** A server that guards `url` by route. */
 export function createProxy(spillway: Spillway, reader: RequestReader, url: URL): Server {

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
-import { Controller, Res } from '@nestjs/common';
-import { Flags, ofrepApi as api, type FlagReply, type Snapshot } from '@spillway/contract';
+import { Catch, Controller, Res, UseFilters, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import { flagFailure, flagKeyIn, Flags, ofrepApi as api, type FlagReply, type Snapshot } from '@spillway/contract';
 import type { Response } from 'express';
 import type { Actor } from '../../platform/actor.js';
+import { UnreadableBody } from '../../platform/http/json-body.js';
 import { forbidden } from '../../platform/http/problem.js';
 import { Checked, Serve, type Call } from '../../platform/http/serve.js';
 import { Channels } from '../delivery/channels.js';
@@ -15,12 +16,21 @@ function flagsOf({ keys, settings }: Snapshot): Flags {
   return new Flags(switches, settings, (text) => hash('sha256', text, 'base64url'));
 }
 
-export function sendFlagReply(response: Response, { status, body, etag }: FlagReply): void {
+function sendFlagReply(response: Response, { status, body, etag }: FlagReply): void {
   if (etag !== undefined) response.set('etag', etag);
   response.status(status).json(body);
 }
 
+@Catch(UnreadableBody)
+class ParseErrorFilter implements ExceptionFilter {
+  catch({ message }: UnreadableBody, host: ArgumentsHost): void {
+    const response = host.switchToHttp().getResponse<Response>();
+    sendFlagReply(response, flagFailure('PARSE_ERROR', message, flagKeyIn(response.req.path)));
+  }
+}
+
 @Controller()
+@UseFilters(ParseErrorFilter)
 export class OfrepController {
   private readonly known = new WeakMap<Snapshot, Flags>();
 

@@ -1,5 +1,5 @@
 // Why an apply is refused, or would be. All pure.
-import { describeFaults, type Comparison, type Difference } from '@spillway/contract';
+import { describeFaults, MOST_FAULTS, type Comparison, type Difference } from '@spillway/contract';
 import { describePlace } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { liftsState } from '../../model/lifts-state.js';
@@ -20,19 +20,32 @@ export function whyEditsStand({ changes }: Comparison, { edits }: Wanted): strin
   );
 }
 
-function whyNotWritten(change: Difference, before: DocumentSet, after: DocumentSet): string | undefined {
-  if (change.kind === 'setting') {
-    const setting = after.value(SETTING, change);
-    return setting && (describeFaults(schemaFaultsAt(after, change, setting)) || undefined);
-  }
+function whyRuleNotWritten(change: Difference, before: DocumentSet, after: DocumentSet): string | undefined {
   if (change.action === 'create') return undefined;
   const why = liftsState(after, change, before.value(RULE, change), after.value(RULE, change));
   return why && `${describePlace(change)} ${why}`;
 }
 
+function whySettingsNotWritten(changes: readonly Difference[], after: DocumentSet): string[] {
+  const reasons: string[] = [];
+  for (const change of changes) {
+    const setting = after.value(SETTING, change);
+    const faults = setting ? schemaFaultsAt(after, change, setting) : [];
+    if (faults.length > 0) reasons.push(describeFaults(faults));
+    // A schema that cannot be used may have run until its timeout, and so may each of a thousand more.
+    if (reasons.length === MOST_FAULTS || faults.some(({ field }) => field === 'schema')) break;
+  }
+  return reasons;
+}
+
 /** Asks what the write path will, without its lock, which a viewer must not take. `stored` holds the keys' state too. */
 export function foreseeRefusals(stored: DocumentSet, { comparison, edits }: ApplyPlan, wanted: Wanted): string[] {
   const after = stored.with(edits);
-  const reasons = comparison.changes.map((change) => whyNotWritten(change, stored, after));
+  const changesOf = (wantedKind: Difference['kind']): Difference[] =>
+    comparison.changes.filter(({ kind }) => kind === wantedKind);
+  const reasons = [
+    ...changesOf('rule').map((change) => whyRuleNotWritten(change, stored, after)),
+    ...whySettingsNotWritten(changesOf('setting'), after),
+  ];
   return [whyEditsStand(comparison, wanted), ...reasons].filter((reason) => reason !== undefined);
 }

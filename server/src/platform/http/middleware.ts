@@ -5,7 +5,6 @@ import compression from 'compression';
 import express, { type NextFunction, type Request, type Response } from 'express';
 import helmet from 'helmet';
 import { log } from '../log.js';
-import { parseSmallBodies } from './json-body.js';
 import type { ActorRequest } from './serve.js';
 
 const DASHBOARD = join(dirname(createRequire(import.meta.url).resolve('@spillway/web/package.json')), 'dist');
@@ -50,5 +49,5 @@ export function useMiddleware(app: NestExpressApplication): void {
     compression(),
   );
   app.use('/assets', express.static(join(DASHBOARD, 'assets'), { immutable: true, maxAge: '1y' }));
-  app.use(express.static(DASHBOARD, { index: false }), serveDashboardPage, parseSmallBodies());
+  app.use(express.static(DASHBOARD, { index: false }), serveDashboardPage);
 }

@@ -1,13 +1,13 @@
 import { applyDecorators, createParamDecorator, Delete, Get, Header, HttpCode } from '@nestjs/common';
 import { Post, Put, SetMetadata } from '@nestjs/common';
-import { BOUNDS, isNestedDeeperThan, keyName, plainName } from '@spillway/contract';
+import { keyName, plainName } from '@spillway/contract';
 import type { BodyOf, Endpoint, ParamsOf, QueryOf, ResponseOf } from '@spillway/contract';
-import type { Request } from 'express';
+import type { Request, Response } from 'express';
 import * as z from 'zod';
 import type { Actor } from '../actor.js';
 import { idempotencyOf, type Idempotency } from './idempotency-key.js';
-import { parseLargeBody } from './json-body.js';
-import { parse, Refusal } from './problem.js';
+import { readJsonBody } from './json-body.js';
+import { parse } from './problem.js';
 
 const ENDPOINT = 'spillway:endpoint';
 const ROUTES = { GET: Get, POST: Post, PUT: Put, DELETE: Delete };
@@ -48,21 +48,12 @@ export function paramsOf(request: Request): z.output<typeof paramsSchema> {
   return parse(paramsSchema, request.params);
 }
 
-function bodyOf(schema: z.ZodType, request: Request): unknown {
-  if (request.is('json') === false)
-    throw new Refusal(415, 'Send the body as JSON, with Content-Type: application/json');
-  if (isNestedDeeperThan(request.body, BOUNDS.nesting)) {
-    throw new Refusal(400, `The body is nested over the limit of ${BOUNDS.nesting} levels`);
-  }
-  return parse(schema, request.body ?? {});
-}
-
 /** Gives a method its `Call`. */
 export const Checked = createParamDecorator(async (_: unknown, context) => {
   const request = context.switchToHttp().getRequest<ActorRequest>();
   const endpoint = endpointOf(context.getHandler());
-  if (endpoint) await parseLargeBody(endpoint, request, context.switchToHttp().getResponse());
-  const body = endpoint?.body && bodyOf(endpoint.body, request);
+  const response = context.switchToHttp().getResponse<Response>();
+  const body = endpoint?.body && parse(endpoint.body, await readJsonBody(endpoint, request, response));
   const query = endpoint?.query && parse(endpoint.query, withoutEmpty(request.query));
   return { ...paramsOf(request), query, body, actor: request.actor, idempotency: idempotencyOf(request, body) };
 });

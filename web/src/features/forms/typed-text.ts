@@ -1,5 +1,5 @@
 // How each kind of field turns typed text into a value and back. What cannot be read is kept, for the schema to name.
-import { spellShare } from '@spillway/contract';
+import { measureJson, spellShare } from '@spillway/contract';
 
 /** Text that should have been a number or JSON. No schema takes it, so it is never saved as the string that it is. */
 export class Unreadable {
@@ -10,16 +10,10 @@ export class Unreadable {
   }
 }
 
-/** Whether valid JSON holds a number that reading would silently change, such as a 64-bit id. */
-function losesDigits(json: string): boolean {
-  const tokens = json.match(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g) ?? [];
-  return tokens.some((token) => /^-?\d{16,}$/.test(token) && String(Number(token)) !== token);
-}
-
 function readJson(text: string): unknown {
   try {
     const value: unknown = JSON.parse(text);
-    return losesDigits(text) ? new Unreadable(text) : value;
+    return measureJson(text).rounded.length > 0 ? new Unreadable(text) : value;
   } catch {
     return new Unreadable(text);
   }
