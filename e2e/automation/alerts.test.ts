@@ -1,6 +1,7 @@
 import { alertsApi, auditApi, LINK_EVENTS, plansApi, switchesApi } from '@spillway/contract';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { lacksPostgres, sql } from '../support/postgres.js';
 import { connectRaw } from '../support/raw-instance.js';
 import { startReceiver } from '../support/receiver.js';
 import { startServer, type TestServer } from '../support/server.js';
@@ -77,6 +78,38 @@ it('makes one alert of 200 breakers that open at once, and retries a refusal', a
   expect(JSON.parse(receiver.received[1].body).text).toContain(
     'Breakers in flappy changed state 200 times in a minute',
   );
+});
+
+it('waits as long as a receiver asks, and does not try again one that is gone', async () => {
+  const busy = await startReceiver((response) => response.writeHead(429, { 'retry-after': '600' }).end());
+  const gone = await startReceiver((response) => response.writeHead(410).end('channel_is_archived'));
+  const failing = await startReceiver((response) => response.writeHead(500).end());
+  for (const [name, { url }] of Object.entries({ busy, gone, failing }))
+    await add(name, url, { types: ['automatic-change'] });
+  await startByAlert('refused');
+  await expect.poll(() => deliveriesTo('failing'), { timeout: 60_000 }).toMatchObject([{ attempts: 2 }]);
+  const [waiting] = await deliveriesTo('busy');
+  expect(waiting).toMatchObject({ status: 'pending', attempts: 1, lastError: 'Answered 429' });
+  expect(Date.parse(waiting.nextAttemptAt) - Date.now()).toBeGreaterThan(400_000);
+  expect(await deliveriesTo('gone')).toMatchObject([
+    { status: 'failed', attempts: 1, lastError: 'Answered 410: channel_is_archived' },
+  ]);
+});
+
+it.skipIf(lacksPostgres())('splits a burst into webhooks of under 20 kB, and loses none of it', async () => {
+  const receiver = await startReceiver();
+  const { id } = await add('burst', receiver.url, { types: ['rollback'] });
+  await sql(
+    server.variables.DATABASE_URL,
+    `WITH raised AS (
+       INSERT INTO alerts (type, env, message, audience)
+       SELECT 'rollback', 'production', repeat('降"', 100), '{}' FROM generate_series(1, 50) RETURNING id)
+     INSERT INTO alert_queue (alert, destination) SELECT id, $1 FROM raised`,
+    [id],
+  );
+  const received = () => receiver.received.flatMap(({ body }) => JSON.parse(body).data.alerts);
+  await expect.poll(received, { timeout: 60_000 }).toHaveLength(50);
+  expect(receiver.received.map(({ body }) => Buffer.byteLength(body) < 20_000)).toEqual([true, true]);
 });
 
 it('does not follow a redirect', async () => {

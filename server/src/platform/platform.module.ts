@@ -8,13 +8,14 @@ import { Leadership } from './cluster/leadership.js';
 import { ThisNode } from './cluster/node.js';
 import { Peers } from './cluster/peers.js';
 import { Config } from './config.js';
+import { Outbound } from './http/outbound.js';
 import { ProblemFilter } from './http/problem.filter.js';
 import { PublicUrl } from './http/public-url.js';
 import { Sockets } from './http/sockets.js';
 import { SystemController } from './http/system.controller.js';
 import { Ticker } from './ticker.js';
 
-const SERVICES = [Ticker, Timekeeper, ThisNode, Bus, Leadership, Peers, Drain, Sockets, PublicUrl];
+const SERVICES = [Ticker, Timekeeper, ThisNode, Bus, Leadership, Peers, Drain, Sockets, PublicUrl, Outbound];
 
 @Global()
 @Module({

@@ -11,7 +11,7 @@ import { transactOnce } from '../changes/idempotency.js';
 import { Catalog } from '../environments/catalog.js';
 import { whyRefused } from './address-check.js';
 import { DestinationRow } from './destination-row.js';
-import { send } from './send.js';
+import { Sender } from './sender.js';
 
 function toDestination({ id, name, kind, url, secret, env, types }: DestinationRow): Destination {
   return { id, name, kind, origin: new URL(url).origin, signed: secret !== null, env, types };
@@ -40,6 +40,7 @@ export class DestinationsController {
   constructor(
     private readonly catalog: Catalog,
     private readonly database: DataSource,
+    private readonly sender: Sender,
   ) {}
 
   @Serve(api.listDestinations)
@@ -95,10 +96,10 @@ export class DestinationsController {
       key: null,
       message,
     };
-    const error = await send(await requireDestination(this.database.manager, id), {
+    const failure = await this.sender.send(await requireDestination(this.database.manager, id), {
       id: randomUUID(),
       alerts: [alert],
     });
-    return { delivered: error === undefined, error: error ?? null };
+    return { delivered: failure === undefined, error: failure?.why ?? null };
   }
 }

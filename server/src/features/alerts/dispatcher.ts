@@ -7,14 +7,13 @@ import { Leadership } from '../../platform/cluster/leadership.js';
 import { log } from '../../platform/log.js';
 import { Live } from '../live/live.js';
 import type { Target } from './channel-formats.js';
-import { send, SEND_PATIENCE_MS } from './send.js';
+import { QUIET_MS, retryInMs } from './failure.js';
+import { SEND_PATIENCE_MS, Sender } from './sender.js';
 
 const LOOK_EVERY_MS = 1000;
-/** At most 12 messages a minute to a destination, where DingTalk and WeCom take 20. */
-const QUIET_MS = 5000;
 const MOST_ALERTS_IN_A_MESSAGE = 500;
-const MOST_ATTEMPTS = 20;
-const LONGEST_BACKOFF_MS = 300_000;
+/** Standard Webhooks advises bodies under 20 kB. This leaves room for what stands around the alerts. */
+const MOST_WEBHOOK_BYTES = 19_000;
 
 interface Claimed extends Target {
   id: string;
@@ -23,11 +22,6 @@ interface Claimed extends Target {
 
 export const ALERT_COLUMNS = `alerts.id::text, to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at, type, env, service, key, message`;
 
-/** How long to wait after a failed attempt, or undefined to give up: about an hour after the first. */
-function backoffMs(attempts: number): number | undefined {
-  return attempts >= MOST_ATTEMPTS ? undefined : Math.min(QUIET_MS * 2 ** (attempts - 1), LONGEST_BACKOFF_MS);
-}
-
 /** Sends what is queued, at least once. A destination has one message under way, and what comes meanwhile is grouped. */
 @Injectable()
 export class Dispatcher implements OnModuleInit {
@@ -35,6 +29,7 @@ export class Dispatcher implements OnModuleInit {
     private readonly database: DataSource,
     private readonly leadership: Leadership,
     private readonly live: Live,
+    private readonly sender: Sender,
     private readonly timekeeper: Timekeeper,
   ) {}
 
@@ -62,11 +57,19 @@ export class Dispatcher implements OnModuleInit {
          SELECT id, $2, $2 FROM alert_destinations WHERE quiet_until <= $2
            AND id IN (SELECT destination FROM alert_queue WHERE delivery IS NULL)
          ON CONFLICT (destination) WHERE status = 'pending' DO NOTHING RETURNING id, destination
+       ), next AS (
+         SELECT opened.id AS delivery, opened.destination, kind, alert, row_number() OVER message AS place,
+           sum(octet_length(row_to_json(sent)::text) + 1) OVER message AS bytes
+         FROM opened JOIN alert_destinations AS target ON target.id = opened.destination,
+           LATERAL (SELECT alert FROM alert_queue WHERE destination = opened.destination AND delivery IS NULL
+                    ORDER BY alert LIMIT $1) AS queued,
+           LATERAL (SELECT ${ALERT_COLUMNS} FROM alerts WHERE alerts.id = alert) AS sent
+         WINDOW message AS (PARTITION BY opened.id ORDER BY alert)
        )
-       UPDATE alert_queue SET delivery = opened.id FROM opened
-       WHERE alert_queue.destination = opened.destination AND alert IN (
-         SELECT alert FROM alert_queue WHERE destination = opened.destination AND delivery IS NULL ORDER BY alert LIMIT $1)`,
-      [MOST_ALERTS_IN_A_MESSAGE, serverDate()],
+       UPDATE alert_queue SET delivery = next.delivery FROM next
+       WHERE alert_queue.destination = next.destination AND alert_queue.alert = next.alert
+         AND (kind <> 'webhook' OR place = 1 OR bytes <= $3)`,
+      [MOST_ALERTS_IN_A_MESSAGE, serverDate(), MOST_WEBHOOK_BYTES],
     );
   }
 
@@ -86,16 +89,17 @@ export class Dispatcher implements OnModuleInit {
       `SELECT ${ALERT_COLUMNS} FROM alerts JOIN alert_queue ON alert = alerts.id WHERE delivery = $1 ORDER BY alerts.id`,
       [id],
     );
-    const error = await send(target, { id, alerts });
-    const retryMs = error === undefined ? undefined : backoffMs(attempts);
-    const status = error === undefined ? 'delivered' : retryMs === undefined ? 'failed' : 'pending';
+    const failure = await this.sender.send(target, { id, alerts });
+    const retryMs = failure && retryInMs(failure, attempts);
+    const quietMs = Math.max(QUIET_MS, failure?.retryAfterMs ?? 0);
+    const status = failure === undefined ? 'delivered' : retryMs === undefined ? 'failed' : 'pending';
     await this.database.query(
       `WITH noted AS (
          UPDATE alert_deliveries SET status = $2, last_error = coalesce($3, last_error), next_attempt_at = $6::timestamptz + $4::interval
          WHERE id = $1 AND status = 'pending' RETURNING destination
        )
        UPDATE alert_destinations SET quiet_until = $6::timestamptz + $5::interval FROM noted WHERE id = noted.destination`,
-      [id, status, error, retryMs && `${retryMs} ms`, `${QUIET_MS} ms`, serverDate()],
+      [id, status, failure?.why, retryMs && `${retryMs} ms`, `${quietMs} ms`, serverDate()],
     );
     this.live.notify({ topic: 'alert', env: null, service: null });
   }

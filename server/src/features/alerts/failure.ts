@@ -1,0 +1,75 @@
+// What a receiver's answer means, and when to try again. All pure.
+import { answersInBody, refusalInBody, type Target } from './channel-formats.js';
+
+/** At most 12 messages a minute to a destination, where DingTalk and WeCom take 20. */
+export const QUIET_MS = 5000;
+const MOST_ATTEMPTS = 20;
+const LONGEST_BACKOFF_MS = 300_000;
+/** A receiver's slip must not silence its alerts for days. */
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+const LONGEST_EXCERPT = 200;
+
+export interface Failure {
+  why: string;
+  /** The receiver says that it will never take a message again. */
+  isGone?: boolean;
+  /** How long the receiver asks to be left alone. */
+  retryAfterMs?: number;
+}
+
+export interface ReceiverAnswer {
+  status: number;
+  retryAfter?: string;
+  body: string;
+}
+
+/** The header holds seconds or a date. */
+function retryAfterMsOf(header: string, now: number): number | undefined {
+  const ms = /^\s*\d+(\.\d+)?\s*$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now;
+  return ms > 0 ? Math.min(Math.ceil(ms), LONGEST_RETRY_AFTER_MS) : undefined;
+}
+
+/** One short line. An error page often repeats the URL, whose path and query are the destination's secret. */
+function excerptOf(body: string, url: string): string {
+  const { pathname, search, searchParams } = new URL(url);
+  const parts = [...(pathname + search).split(/[/?&=]/), ...searchParams.values()];
+  const secrets = parts.filter((part) => part.length >= 4).sort((a, b) => b.length - a.length);
+  const shown = secrets.reduce((text, secret) => text.replaceAll(secret, '…'), body);
+  return shown
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .slice(0, LONGEST_EXCERPT)
+    .toWellFormed();
+}
+
+function jsonIn(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+}
+
+export function failureIn(
+  { status, retryAfter = '', body }: ReceiverAnswer,
+  { kind, url }: Target,
+  now: number,
+): Failure | undefined {
+  if (status < 300) {
+    const why = answersInBody(kind) ? refusalInBody(jsonIn(body)) : undefined;
+    return why === undefined ? undefined : { why };
+  }
+  if (status < 400) return { why: `Answered ${status}, and redirects are not followed` };
+  const excerpt = excerptOf(body, url);
+  return {
+    why: `Answered ${status}${excerpt && `: ${excerpt}`}`,
+    isGone: status === 410,
+    retryAfterMs: retryAfterMsOf(retryAfter, now),
+  };
+}
+
+/** How long to wait after a failed attempt, or undefined to give up: about an hour after the first. */
+export function retryInMs({ isGone, retryAfterMs = 0 }: Failure, attempts: number): number | undefined {
+  if (isGone || attempts >= MOST_ATTEMPTS) return undefined;
+  return Math.max(retryAfterMs, Math.min(QUIET_MS * 2 ** (attempts - 1), LONGEST_BACKOFF_MS));
+}
