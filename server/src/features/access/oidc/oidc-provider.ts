@@ -2,13 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { emailField, OIDC_CALLBACK_PAGE, personName } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
 import * as client from 'openid-client';
+import { fetch, type Dispatcher } from 'undici';
 import * as z from 'zod';
 import { Config } from '../../../platform/config.js';
+import { Outbound } from '../../../platform/http/outbound.js';
 import { notFound, Refusal, unauthorized } from '../../../platform/http/problem.js';
 import { PublicUrl } from '../../../platform/http/public-url.js';
 import { log } from '../../../platform/log.js';
 import { digest } from '../secrets.js';
 import type { Identity } from './admit-identity.js';
+import { clientAuthOf } from './client-auth.js';
 import { readOidcSettings, type OidcSettings } from './oidc-settings.js';
 
 const TIMEOUT_SECONDS = 10;
@@ -31,38 +34,51 @@ function describeFailure(error: unknown): string {
   return cause instanceof Error ? cause.message : message;
 }
 
-/** Basic is the default of the standard, and is used unless the provider lists the form post without it. */
-function authenticateWith(secret: string | undefined): client.ClientAuth {
-  if (secret === undefined) return client.None();
-  return (server, ...request) => {
-    const takesBasic = server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;
-    const authenticate = takesBasic ? client.ClientSecretBasic(secret) : client.ClientSecretPost(secret);
-    authenticate(server, ...request);
-  };
-}
-
-function discover({ issuer, clientId, clientSecret }: OidcSettings): Promise<client.Configuration> {
+function discover(settings: OidcSettings, dispatcher: Dispatcher): Promise<client.Configuration> {
+  const { issuer, clientId } = settings;
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- Marked only to stand out; the settings allow http on loopback alone.
   const execute = issuer.protocol === 'http:' ? [client.allowInsecureRequests] : [];
-  const options = { execute, timeout: TIMEOUT_SECONDS };
-  return client.discovery(issuer, clientId, undefined, authenticateWith(clientSecret), options);
+  const fetchOutbound = (url: string, init: object): Promise<unknown> => fetch(url, { ...init, dispatcher });
+  const options = { execute, timeout: TIMEOUT_SECONDS, [client.customFetch]: fetchOutbound as client.CustomFetch };
+  return client.discovery(issuer, clientId, undefined, clientAuthOf(settings), options);
+}
+
+/** The one answer that gives both the address and whether it is verified. Okta's ID token has only the first. */
+async function profileOf(
+  provider: client.Configuration,
+  accessToken: string,
+  claims: client.IDToken,
+): Promise<Record<string, unknown>> {
+  if ('email' in claims && 'email_verified' in claims) return claims;
+  try {
+    const userInfo = await client.fetchUserInfo(provider, accessToken, claims.sub);
+    return 'email' in userInfo ? { name: claims.name, ...userInfo } : claims;
+  } catch (error) {
+    if (!('email' in claims)) throw error;
+    // The token is enough for a person who has signed in before, and where addresses are trusted.
+    log.warn({ why: describeFailure(error) }, "could not read the OpenID Connect provider's userinfo");
+    return claims;
+  }
 }
 
 /** The authorization code flow with PKCE. The provider is first asked at a sign-in, so its outage never stops a start. */
 @Injectable()
 export class OidcProvider {
   readonly settings: OidcSettings | undefined;
-  private readonly discovered = new LRUCache<OidcSettings, client.Configuration>({
-    max: 1,
-    ttl: REDISCOVER_MS,
-    fetchMethod: discover,
-  });
+  private readonly discovered: LRUCache<OidcSettings, client.Configuration>;
 
   constructor(
     private readonly publicUrl: PublicUrl,
     config: Config,
+    outbound: Outbound,
   ) {
     this.settings = readOidcSettings(config);
+    const dispatcher = outbound.dispatcher();
+    this.discovered = new LRUCache({
+      max: 1,
+      ttl: REDISCOVER_MS,
+      fetchMethod: (settings) => discover(settings, dispatcher),
+    });
   }
 
   async authorizationUrl(attempt: string): Promise<string> {
@@ -93,7 +109,7 @@ export class OidcProvider {
     const tokens = await client.authorizationCodeGrant(provider, Object.assign(this.callbackUrl(), { search }), checks);
     const claims = tokens.claims();
     if (claims === undefined) throw new Error('it sent no ID token');
-    const profile = 'email' in claims ? claims : await client.fetchUserInfo(provider, tokens.access_token, claims.sub);
+    const profile = await profileOf(provider, tokens.access_token, claims);
     return {
       issuer: claims.iss,
       subject: claims.sub,

@@ -12,10 +12,13 @@ function isSafeIssuer(text: string): boolean {
 const text = z.string().trim();
 const ISSUER = 'must be an https address like https://accounts.example.com (http only on loopback)';
 
+const CLIENT_AUTHS = ['client_secret_basic', 'client_secret_post'] as const;
+
 const VARIABLES = {
   SPILLWAY_OIDC_ISSUER: text.refine(isSafeIssuer, ISSUER).optional(),
   SPILLWAY_OIDC_CLIENT_ID: text.optional(),
   SPILLWAY_OIDC_CLIENT_SECRET: text.optional(),
+  SPILLWAY_OIDC_CLIENT_AUTH: oneOf(CLIENT_AUTHS).optional(),
   SPILLWAY_OIDC_LABEL: text.optional(),
   SPILLWAY_OIDC_DOMAINS: text.toLowerCase().default(''),
   SPILLWAY_OIDC_ROLE: oneOf(ROLES.filter((role) => role !== 'admin')).optional(),
@@ -26,6 +29,8 @@ export interface OidcSettings {
   issuer: URL;
   clientId: string;
   clientSecret?: string;
+  /** For a provider that lists both methods and holds each client to one. */
+  clientAuth?: (typeof CLIENT_AUTHS)[number];
   label: string;
   /** People at these domains may join without an invitation, and get `role` everywhere, if there is one. */
   domains: string[];
@@ -45,6 +50,7 @@ export function readOidcSettings(config: Config): OidcSettings | undefined {
     issuer: new URL(issuer),
     clientId,
     clientSecret: variables.SPILLWAY_OIDC_CLIENT_SECRET,
+    clientAuth: variables.SPILLWAY_OIDC_CLIENT_AUTH,
     label: variables.SPILLWAY_OIDC_LABEL ?? new URL(issuer).hostname,
     domains: variables.SPILLWAY_OIDC_DOMAINS.split(/[\s,@]+/).filter(Boolean),
     role: variables.SPILLWAY_OIDC_ROLE,
