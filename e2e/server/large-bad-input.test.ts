@@ -54,7 +54,8 @@ describe('checking stops after a few faults', () => {
 it('answers each kind of large wrong body with a short 400, on every route', async () => {
   const routes = (await servedBy(server.url)).filter(({ body }) => body);
   expect(routes.length).toBeGreaterThan(30);
-  const bytes = BOUNDS.bodyBytes - 1000;
+  // A quarter of the limit keeps the walk quick. The largest bodies are tried below, on the route that takes the most.
+  const bytes = BOUNDS.bodyBytes / 4;
   const anywhere = {
     'unknown fields': JSON.stringify({ context: [], ...unknownFields(BOUNDS.fields - 1) }),
     'deep nesting': '['.repeat(bytes / 2) + ']'.repeat(bytes / 2),
@@ -65,7 +66,7 @@ it('answers each kind of large wrong body with a short 400, on every route', asy
     const inEachField = (value: string) => `{${names.map((name) => `"${name}":${value}`).join()}}`;
     const bodies = {
       ...anywhere,
-      'lists of wrong items': inEachField(listOf('[]', bytes / names.length / 4)),
+      'lists of wrong items': inEachField(listOf('[]', bytes / names.length)),
       'long text': inEachField(`"${'\ufdfa'.repeat(bytes / names.length / 3)}"`),
     };
     const path = route.path.replace(':env', 'production').replace(':service', 'shop').replace(/:\w+/g, 'points');
@@ -85,10 +86,14 @@ const ALMOST_ALL = BOUNDS.definitionsBytes - 1000;
 
 it.each([
   ['unknown fields', () => withRules(rulesOf(() => unknownFields(90))), '"f0" is not known'],
-  ['fields that all differ', () => withRules(rulesOf((at) => unknownFields(90, `r${at}f`))), '"r0f0" is not known'],
+  [
+    'fields that all differ',
+    () => withRules(rulesOf((at) => unknownFields(21, `r${at}f`))),
+    '100,000 different field names',
+  ],
   ['empty rules', () => withRules(Array(5000).fill({}), 190), 'rules[0].key: is required'],
   ['millions of values', () => `{"services":${listOf('{}', ALMOST_ALL)}}`, '1,000,000 names and values'],
-  ['one wide object', () => JSON.stringify(unknownFields(400_000)), 'over the limit of 20,000 fields'],
+  ['one wide object', () => JSON.stringify(unknownFields(50_000)), 'over the limit of 20,000 fields'],
   ['deep nesting', () => '['.repeat(ALMOST_ALL), 'limit of 32 levels'],
   ['a long amount', () => withRules([{ key: 'k', rule: { timeout: '\ufdfa'.repeat(ALMOST_ALL / 3) } }]), 'duration'],
   ['a long name', () => withRules([{ key: 'k', rule: { ['-'.repeat(ALMOST_ALL)]: 1 } }]), 'is not known'],

@@ -120,7 +120,7 @@ export const plansApi = {
     summary: "Take Alertmanager's webhook: start the plan when an alert fires, and undo it when all have resolved",
     access: 'some-operator',
     body: z.object({
-      alerts: z.array(
+      alerts: list(
         z.object({
           status: oneOf(['firing', 'resolved']),
           fingerprint: line(BOUNDS.nameLength),
@@ -128,6 +128,7 @@ export const plansApi = {
           endsAt: line(BOUNDS.nameLength).optional(),
           labels: z.object({ alertname: z.string().optional() }).optional(),
         }),
+        BOUNDS.values,
       ),
     }),
     response: z.object({ inForce: z.boolean() }),

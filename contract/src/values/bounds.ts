@@ -6,6 +6,8 @@ export const BOUNDS = {
   nesting: 32,
   /** Names and values in one body, or in the rule files given together. */
   values: 1_000_000,
+  /** Different field names in one body. Each new one costs the parser 20 times what a value does. */
+  names: 100_000,
   /** In one object of a body. No value within `valueBytes` has so many. */
   fields: 20_000,
   nameLength: 100,

@@ -7,12 +7,14 @@ const partsOf = (value) => (typeof value === 'object' && value !== null ? Object
 const namesOf = (value) => (Array.isArray(value) ? 0 : (partsOf(value)?.length ?? 0));
 const valuesIn = (value) => (partsOf(value) ?? []).reduce((sum, part) => sum + valuesIn(part), 1 + namesOf(value));
 const nestingOf = (value) => (partsOf(value) ? 1 + Math.max(0, ...partsOf(value).map(nestingOf)) : 0);
+const namesIn = (value) => [...(namesOf(value) ? Object.keys(value) : []), ...(partsOf(value) ?? []).flatMap(namesIn)];
 const widestIn = (value) => Math.max(namesOf(value), ...(partsOf(value) ?? []).map(widestIn));
 
 it('measures any JSON as a walk of the parsed value does, and finds nothing rounded in what JavaScript wrote', () => {
   const property = fc.property(fc.jsonValue(), fc.nat(2), (value, indent) => {
     expect(measureJson(JSON.stringify(value, null, indent))).toEqual({
       values: valuesIn(value),
+      names: new Set(namesIn(value)).size,
       nesting: nestingOf(value),
       fields: widestIn(value),
       rounded: [],

@@ -4,6 +4,8 @@ import { isRounded } from './numbers.js';
 export interface JsonMeasure {
   /** Names and values. */
   values: number;
+  /** Different names. */
+  names: number;
   nesting: number;
   /** The fields of its widest object. */
   fields: number;
@@ -17,14 +19,17 @@ const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i;
 
 /** One pass, which stops once it has passed `mostValues`. It leaves broken syntax for the parser to name. */
 export function measureJson(text: string, mostValues = Infinity): JsonMeasure {
-  const measure: JsonMeasure = { values: 0, nesting: 0, fields: 0, rounded: [] };
+  const measure: JsonMeasure = { values: 0, names: 0, nesting: 0, fields: 0, rounded: [] };
   const outerFields: number[] = [];
-  let fields = 0;
+  const names = new Set<string>();
+  let [fields, textStart, textEnd] = [0, 0, 0];
   for (let at = 0; at < text.length && measure.values <= mostValues; at++) {
     const sign = text.charAt(at);
     if (sign === ',' || isBlank(sign)) continue;
     if (sign === ':') {
       measure.fields = Math.max(measure.fields, ++fields);
+      measure.names = names.add(text.slice(textStart, textEnd)).size;
+      textStart = textEnd;
       continue;
     }
     if (sign === ']' || sign === '}') {
@@ -36,7 +41,8 @@ export function measureJson(text: string, mostValues = Infinity): JsonMeasure {
       measure.nesting = Math.max(measure.nesting, outerFields.push(fields));
       fields = 0;
     } else if (sign === '"') {
-      for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === '\\') at++;
+      for (textStart = ++at; at < text.length && text[at] !== '"'; at++) if (text[at] === '\\') at++;
+      textEnd = at;
     } else {
       const start = at;
       while (!endsWord(text.charAt(at + 1))) at++;

@@ -5,7 +5,8 @@ type ListDefinition = z.core.$ZodArrayDef & { most: number };
 
 /** Zod's own array checks every item, and a million wrong ones take seconds and a gigabyte to describe. */
 const List = /* @__PURE__ */ z.core.$constructor<z.ZodArray, ListDefinition>('List', (schema, definition) => {
-  z.ZodArray.init(schema, definition);
+  const array: z.core.$constructor<z.ZodArray> = z.ZodArray;
+  array.init(schema, definition);
   const parseAsArray = schema._zod.parse.bind(schema._zod);
   schema._zod.parse = (payload, context) => {
     const items: unknown = payload.value;

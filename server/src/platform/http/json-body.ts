@@ -1,5 +1,13 @@
 import { promisify } from 'node:util';
-import { BOUNDS, describeRounded, measureJson, ofrepApi, plansApi, quoteLongIntegers, ruleFilesApi } from '@spillway/contract';
+import {
+  BOUNDS,
+  describeRounded,
+  measureJson,
+  ofrepApi,
+  plansApi,
+  quoteLongIntegers,
+  ruleFilesApi,
+} from '@spillway/contract';
 import type { Endpoint } from '@spillway/contract';
 import express, { type Request, type Response } from 'express';
 import { Refusal } from './problem.js';
@@ -21,11 +29,12 @@ export class UnreadableBody extends Refusal {
 }
 
 function parseJson(text: string): unknown {
-  const { values, nesting, fields, rounded } = measureJson(text, BOUNDS.values);
+  const { values, names, nesting, fields, rounded } = measureJson(text, BOUNDS.values);
   const over = (most: number): string => `over the limit of ${most.toLocaleString('en')}`;
   if (nesting > BOUNDS.nesting) throw new UnreadableBody(`is nested ${over(BOUNDS.nesting)} levels`);
   if (values > BOUNDS.values) throw new UnreadableBody(`is ${over(BOUNDS.values)} names and values`);
   if (fields > BOUNDS.fields) throw new UnreadableBody(`has an object ${over(BOUNDS.fields)} fields`);
+  if (names > BOUNDS.names) throw new UnreadableBody(`is ${over(BOUNDS.names)} different field names`);
   if (rounded[0]) throw new UnreadableBody(`would be changed by reading it. ${describeRounded(rounded[0].written)}`);
   try {
     return JSON.parse(text);
