@@ -57,9 +57,11 @@ export interface Started {
   stop(signal?: NodeJS.Signals): Promise<number | null>;
 }
 
-/** The developer's own Spillway and database must never be what a test reaches. */
+/** The developer's own Spillway, database and outbound proxy must never be what a test reaches. */
 function cleanEnvironment(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(SPILLWAY_|DATABASE_URL$)/.test(name)));
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(SPILLWAY_|DATABASE_URL$|https?_proxy$)/i.test(name)),
+  );
 }
 
 export function start(command: string, args: string[], options: SpawnOptions = {}): Started {
