@@ -80,6 +80,15 @@ describe('check', () => {
 });
 
 describe('import', () => {
+  it("leaves out another service's file in a folder, and reads one that is named", async () => {
+    const timed = (key: string) => `resilience4j.timelimiter.instances.${key}.timeoutDuration: 2s`;
+    const folder = folderOf({ 'shop.yml': timed('points'), 'users.yml': timed('mail') });
+    const keysOf = async (...paths: string[]) =>
+      Object.keys(JSON.parse((await runCli(['import', ...paths, '--service', 'shop', '--json'])).stdout).rules);
+    expect(await keysOf(folder)).toEqual(['points']);
+    expect((await keysOf(folder, `${folder}/users.yml`)).sort()).toEqual(['mail', 'points']);
+  });
+
   const input = '[{"resource": "GET /a", "count": 5}, {"resource": "b", "limitApp": "x", "strategy": 0}]';
 
   it('prints a rule file that passes check, and its notes apart', async () => {

@@ -42,7 +42,7 @@ function readDuration(text: string): number | undefined {
 }
 
 function readFlag(text: string): boolean | undefined {
-  return /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : undefined;
+  return /^(t(rue)?|y(es)?|on|1)$/i.test(text) ? true : /^(f(alse)?|no?|off|0)$/i.test(text) ? false : undefined;
 }
 
 /** Typed access to one entry's properties. The first layer that has any of the names answers; the rest are inherited. */

@@ -5,12 +5,14 @@ import { FILE_BOUNDS, lineCounter, type SourceFile } from './source-file.js';
 import { type Measured, TOO_DEEP, type TreeBuilder } from './tree-builder.js';
 import type { Field, Scalar, Tree } from './tree.js';
 
+const PLAIN_SPACE = 'write a plain space in place of the no-break or full-width one';
+
 /** What a line that does not parse most likely needs. */
 const ADVICE: [RegExp, string][] = [
   [/^(<{7}|={7}|>{7})/, 'resolve the merge conflict'],
   [/^```/, 'remove the Markdown fence'],
   [/^ *\t/, 'indent with spaces, not tabs'],
-  [/(^ *|:)[\u00a0\u3000]/, 'write a plain space in place of the no-break or full-width one'],
+  [/(^ *|:)[\u00a0\u3000]/, PLAIN_SPACE],
   [/^[^:]*：/, 'write : and a space in place of the full-width colon'],
   [/^\s*(- )?[\w-]+:[^\s]/, 'put a space after the colon'],
   [/: +[@%*`]|: .*: /, 'put the value in quotes'],
@@ -40,6 +42,10 @@ function eventsOf({ name: file, text }: SourceFile): Event[] {
 function plainValue(text: string): Scalar['value'] {
   return /^0\d+$/.test(text) ? text : (CORE_SCHEMA.resolveImplicitScalarTag(text).value as Scalar['value']);
 }
+
+/** With the wrong space after its colon, the only field of a section parses, but as one piece of text. */
+const isMistypedField = (typed: string, text: string, start: number): boolean =>
+  /^[\w.-]+:[\u00a0\u3000]/.test(typed) && /\n *$/.test(text.slice(Math.max(0, start - 200), start));
 
 /** Lays a section's own fields over those of its `<<` sections, of which the first wins. */
 function mergeFields(tree: Tree): void {
@@ -84,6 +90,7 @@ export function readYaml(source: SourceFile, builder: TreeBuilder): void {
     if (event.type === EVENT_ID.SCALAR) {
       const typed = getScalarValue(text, event);
       const isPlain = event.style === SCALAR_STYLE.PLAIN && !tag;
+      if (isPlain && isMistypedField(typed, text, event.valueStart)) refuse({ file, line }, PLAIN_SPACE);
       const scalar = builder.scalar(isPlain ? plainValue(typed) : typed, typed, line);
       const parent = open.at(-1);
       if (parent && isPlain && typed === '<<') parent.merges = true;

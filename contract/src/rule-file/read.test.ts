@@ -102,6 +102,7 @@ describe('a fault', () => {
     [CLEAN.replace('300ms', '*slow'), /a.yaml:4: the alias \*slow names nothing/],
     [`\`\`\`yaml\n${CLEAN}\`\`\``, /a.yaml:1: .*Markdown fence/],
     [CLEAN.replace('service: ', 'service:\u00a0'), /a.yaml:1: .*no-break/],
+    [CLEAN.replace('pageSize: 20', 'page:\n    size:\u00a020'), /a.yaml:14: .*no-break/],
     [CLEAN + CLEAN, /a.yaml:14: service is given twice/],
     [withRules('  - key: a'), /a.yaml:2: rules must have one "KEY:"/],
     ['rules: {}', /a.yaml:1: a rule file needs service/],

@@ -55,6 +55,7 @@ const FIRST_STEPS = ['execution', 'circuitBreaker', 'metrics', 'fallback', 'requ
 
 type Groups = Record<(typeof HOLDERS)[number], Map<string, Group>>;
 
+const FLAGS = /\.enabled$|\.force|^allow/;
 const NUMBERS = /(InMilliseconds|Percentage|Threshold|Requests|Size)$/;
 const LARGEST_INT = 2 ** 31 - 1;
 
@@ -65,8 +66,12 @@ function whyIgnored(holder: keyof Groups, name: string, field: string, { path, t
   if (path.join('.') !== exact && /[^a-z\d.-]/.test(exact)) return `Hystrix reads only the spelling hystrix.${exact}`;
   if (!text || text.includes('${')) return undefined;
   if (field === FIELDS.pool && name === DEFAULT) return 'Hystrix reads it only for a named command';
+  if (FLAGS.test(field))
+    return /^(t(rue)?|y(es)?|on|f(alse)?|no?|off)$/i.test(text)
+      ? undefined
+      : `Hystrix reads only true or false, not ${quote(text)}`;
   const isInt = /^[+-]?\d[\d_]*$/.test(text) && Math.abs(Number(text.replaceAll('_', ''))) <= LARGEST_INT;
-  if (NUMBERS.test(field) && !field.startsWith('allow') && !isInt)
+  if (NUMBERS.test(field) && !isInt)
     return `Hystrix reads only a whole number up to ${LARGEST_INT}, not ${quote(text)}`;
   return undefined;
 }

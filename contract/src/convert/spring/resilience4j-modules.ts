@@ -185,6 +185,7 @@ const retry: Module = {
     const maxBackoff = fromMs(backoff ? (backoff.maxMs ?? waitMs * 2 ** Math.min(attempts, MOST_ATTEMPTS)) : waitMs);
     if (attempts > MOST_ATTEMPTS) inexact(`${attempts} attempts become ${MOST_ATTEMPTS}, the most that a rule allows`);
     inexact('retries have jitter, any backoff doubles, and a budget keeps them to 20% of calls');
+    inexact('from the server, retry repeats only the calls that your code declares safe to repeat');
     return { ...rule, retry: { attempts: Math.min(attempts, MOST_ATTEMPTS), backoff: fromMs(waitMs), maxBackoff } };
   },
 };

@@ -208,6 +208,7 @@ describe('Hystrix', () => {
     'hystrix.command.a.execution.isolation.thread.timeoutInMilliseconds=5s',
     'hystrix.command.a.execution.isolation.thread.timeoutInMilliseconds=9007199254740993',
     'hystrix.command.a.circuit-breaker.enabled=false',
+    'hystrix.command.a.circuitBreaker.enabled=0',
     'hystrix.command.a.execution.isolation.strategy=semaphore',
     'hystrix.command.default.threadPoolKeyOverride=big',
     'hystrix.threadPool.default.coreSize=1',
