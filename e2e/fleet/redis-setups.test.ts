@@ -8,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { freePort, printedBy, ROOT, scratchFolder } from '../support/processes.js';
 import { lacks } from '../support/programs.js';
 import { startRedis, startRedisCluster, startSentinel, type TestCluster } from '../support/redis.js';
-import { admitted, keepCalling } from '../support/sdk-instances.js';
+import { admitted, keepCalling, readyInstanceCode } from '../support/sdk-instances.js';
 import { fleetOn, onFleet, warnings } from './fleet-on-redis.js';
 
 const skip = lacks('redis-server');
@@ -21,8 +21,7 @@ function clusterAs(kind, { url, port }) {
   return client;
 }
 
-// On a starved machine Redis can miss its 75 ms, and the SDK then rightly stops being exact.
-describe.skipIf(skip)('a fleet limit on a Redis Cluster', { retry: 2 }, () => {
+describe.skipIf(skip)('a fleet limit on a Redis Cluster', () => {
   let cluster: TestCluster;
   beforeAll(async () => void (cluster = await startRedisCluster()));
   afterAll(() => cluster.stop());
@@ -48,7 +47,7 @@ describe.skipIf(skip)('a fleet limit on a Redis Cluster', { retry: 2 }, () => {
   });
 });
 
-describe.skipIf(skip)('when a master dies and its replica takes over', { retry: 2 }, () => {
+describe.skipIf(skip)('when a master dies and its replica takes over', () => {
   const users = Array.from({ length: 12 }, (_, at) => `user-${at}`);
 
   async function expectFailover(redis, master) {
@@ -127,7 +126,7 @@ describe.skipIf(skip)('a Redis user with an ACL', () => {
   });
 });
 
-describe.skipIf(skip || lacks('openssl'))('a fleet limit over TLS', { retry: 2 }, () => {
+describe.skipIf(skip || lacks('openssl'))('a fleet limit over TLS', () => {
   const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(scratchFolder(), name));
   const limit = { rate: '3/h' };
   let address: string;
@@ -144,8 +143,7 @@ describe.skipIf(skip || lacks('openssl'))('a fleet limit over TLS', { retry: 2 }
 
   it.each(['rediss', 'REDISS'])('is shared by processes that trust the certificate, given %s://', async (scheme) => {
     const options = { redis: `${scheme}://${address}`, service: randomUUID(), defaults: onFleet(limit) };
-    const script = `const spillway = new (await import('@spillway/sdk')).Spillway(${JSON.stringify(options)});
-      await spillway.ready();
+    const script = `${readyInstanceCode(options)}
       console.log('allowed', (await spillway.acquire('pay')).allowed, (await spillway.acquire('pay')).allowed);`;
     const env = { NODE_EXTRA_CA_CERTS: cert };
     expect(await printedBy(script, env)).toContain('allowed true true');

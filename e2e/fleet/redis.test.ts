@@ -7,13 +7,12 @@ import { startScript } from '../support/processes.js';
 import { lacks } from '../support/programs.js';
 import { startRedis, type TestRedis } from '../support/redis.js';
 import { startServer } from '../support/server.js';
-import { admitted, startInstances } from '../support/sdk-instances.js';
+import { admitted, readyInstanceCode, startInstances } from '../support/sdk-instances.js';
 import { fleetOn, onFleet, warnings } from './fleet-on-redis.js';
 
 const skip = lacks('redis-server');
 
-// On a starved machine Redis can miss its 75 ms, and the SDK then rightly stops being exact.
-describe.skipIf(skip)('a fleet limit on Redis', { retry: 2 }, () => {
+describe.skipIf(skip)('a fleet limit on Redis', () => {
   let redis: TestRedis;
   beforeAll(async () => void (redis = await startRedis()));
   afterAll(() => redis.stop());
@@ -101,9 +100,8 @@ describe.skipIf(skip)('a fleet limit on Redis', { retry: 2 }, () => {
   it("takes back a crashed holder's slots", async () => {
     const limit = { algorithm: 'concurrency', max: 2 };
     const instances = await fleetOn(redis.url, 1, limit);
-    const options = JSON.stringify({ redis: redis.url, service: instances.service, defaults: onFleet(limit) });
-    const script = `const spillway = new (await import('@spillway/sdk')).Spillway(${options});
-      await spillway.ready();
+    const options = { redis: redis.url, service: instances.service, defaults: onFleet(limit) };
+    const script = `${readyInstanceCode(options)}
       console.log('holds', (await spillway.permit('pay')).allowed, (await spillway.permit('pay')).allowed);
       setInterval(() => {}, 1000);`;
     const holder = startScript(script);

@@ -9,6 +9,7 @@ import type { SyncLogger } from '../sync/types.js';
 import { FleetLimiter } from './fleet-limiter.js';
 import { LeasedLimiter } from './leased-limiter.js';
 import { Census } from './redis/census.js';
+import { redisDeadlinesIn } from './redis/deadlines.js';
 import { RedisConcurrency } from './redis/redis-concurrency.js';
 import { RedisLimiter } from './redis/redis-limiter.js';
 import { RedisRate } from './redis/redis-rate.js';
@@ -34,6 +35,7 @@ export class Fleet {
     if (redis === undefined) return;
     this.store = new RedisStore(
       redis,
+      redisDeadlinesIn(options),
       () => sync.names(),
       () => this.wake(),
     );

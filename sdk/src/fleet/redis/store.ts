@@ -3,13 +3,11 @@ import { describeError } from '../../sync/describe-error.js';
 import { Readiness } from '../../sync/readiness.js';
 import type { RedisClient } from '../types.js';
 import { OwnConnection } from './connection.js';
+import type { RedisDeadlines } from './deadlines.js';
 import { SCRIPT } from './script.js';
 
-/** The longest that a decision waits for Redis. */
-const ANSWER_MS = 75;
 /** A connection that has not answered a probe in this long is replaced. */
 const SILENT_MS = 3000;
-const READY_MS = 2000;
 const SHA = createHash('sha1').update(SCRIPT).digest('hex');
 
 type ScriptArguments = readonly (string | number)[];
@@ -33,15 +31,17 @@ export class RedisStore {
   fault?: string;
   private readonly own?: OwnConnection;
   private readonly lent?: RedisClient;
-  private readonly readiness = new Readiness(READY_MS, () => undefined);
+  private readonly readiness: Readiness;
   private readonly running = new Set<Promise<unknown>>();
   private closed = false;
 
   constructor(
     redis: string | RedisClient,
+    private readonly deadlines: RedisDeadlines,
     private readonly names: () => readonly string[] | undefined,
     private readonly woke: () => void,
   ) {
+    this.readiness = new Readiness(deadlines.readyMs, () => undefined);
     if (typeof redis === 'string') {
       this.own = new OwnConnection(redis, { opened: this.opened, failed: (reason) => this.failed(reason) });
     } else if (typeof (redis as Partial<RedisClient>).evalsha === 'function') {
@@ -71,7 +71,7 @@ export class RedisStore {
 
   /** Undefined if Redis failed or was late. It never rejects. */
   async run(key: string, args: ScriptArguments): Promise<number[] | undefined> {
-    const call = within(this.evaluate(key, args), ANSWER_MS, true);
+    const call = within(this.evaluate(key, args), this.deadlines.answerMs, true);
     this.running.add(call);
     try {
       return ((await call) as unknown[]).map(Number);
@@ -92,7 +92,7 @@ export class RedisStore {
     const sentAt = performance.now();
     try {
       await within(this.evaluate(key, ['probe']), SILENT_MS, false);
-      return performance.now() - sentAt <= ANSWER_MS;
+      return performance.now() - sentAt <= this.deadlines.answerMs;
     } catch (error) {
       this.fault = describeError(error);
       // After a failover the old address may still answer, as a replica.
