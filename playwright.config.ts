@@ -1,10 +1,12 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from '@playwright/test';
 import { launchOptions } from './e2e/browser/support/chromium.js';
 
 export default defineConfig({
   testDir: 'e2e/browser',
   globalSetup: './e2e/support/global-setup.ts',
-  workers: 1,
+  // Each has a server and a browser of its own.
+  workers: Math.min(availableParallelism(), 4),
   reporter: 'list',
   forbidOnly: Boolean(process.env.CI),
   // Generous, because these only catch hangs: speed is measured by the benchmark.

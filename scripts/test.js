@@ -1,17 +1,27 @@
-// Runs the Vitest and Playwright suites, and ends with one line that counts both.
+// Runs test suites, and ends with one line that counts them all.
+// `node scripts/test.js [SUITE…] [PATH…]`: with no suite it runs every one, and a path narrows them to matching files.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
+/** `browser` is Playwright's. The others are the projects in vitest.config.ts. */
+const SUITES = ['unit', 'main', 'package', 'services', 'browser'];
+
+const args = process.argv.slice(2);
+const named = args.filter((arg) => SUITES.includes(arg));
+const paths = args.filter((arg) => !SUITES.includes(arg));
+const suites = named.length > 0 ? named : SUITES;
+
+const root = join(import.meta.dirname, '..');
 const folder = mkdtempSync(join(tmpdir(), 'spillway-results-'));
 const total = { passed: 0, failed: 0, skipped: 0 };
 
-function runSuite(report, args, env, countsOf) {
-  const { status } = spawnSync('npx', args, {
+function run({ program, options, env, report, countsOf }) {
+  const { status } = spawnSync(process.execPath, [join(root, 'node_modules', program), ...options, ...paths], {
+    cwd: root,
     stdio: 'inherit',
     env: { ...process.env, ...env },
-    shell: process.platform === 'win32',
   });
   const counts = existsSync(report)
     ? countsOf(JSON.parse(readFileSync(report, 'utf8')))
@@ -21,32 +31,42 @@ function runSuite(report, args, env, countsOf) {
   for (const name of Object.keys(total)) total[name] += counts[name];
 }
 
-const unit = join(folder, 'vitest.json');
-runSuite(
-  unit,
-  ['vitest', 'run', '--reporter=default', '--reporter=json', `--outputFile.json=${unit}`],
-  {},
-  (report) => ({
-    passed: report.numPassedTests,
-    failed: report.numFailedTests,
-    skipped: report.numPendingTests + report.numTodoTests,
-  }),
-);
+const projects = suites.filter((suite) => suite !== 'browser').map((suite) => `--project=${suite}`);
+if (projects.length > 0) {
+  const report = join(folder, 'vitest.json');
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
+  run({
+    program: 'vitest/vitest.mjs',
+    options: ['run', '--passWithNoTests', ...projects, ...reporters],
+    report,
+    countsOf: ({ numPassedTests, numFailedTests, numPendingTests, numTodoTests }) => ({
+      passed: numPassedTests,
+      failed: numFailedTests,
+      skipped: numPendingTests + numTodoTests,
+    }),
+  });
+}
 
-const browser = join(folder, 'playwright.json');
-runSuite(
-  browser,
-  ['playwright', 'test', '--reporter=list,json'],
-  { PLAYWRIGHT_JSON_OUTPUT_FILE: browser },
-  ({ stats }) => ({
-    passed: stats.expected,
-    failed: stats.unexpected + stats.flaky,
-    skipped: stats.skipped,
-  }),
-);
+if (suites.includes('browser')) {
+  const report = join(folder, 'playwright.json');
+  run({
+    program: '@playwright/test/cli.js',
+    options: ['test', '--pass-with-no-tests', '--reporter=list,json'],
+    env: { PLAYWRIGHT_JSON_OUTPUT_FILE: report },
+    report,
+    countsOf: ({ stats }) => ({
+      passed: stats.expected,
+      failed: stats.unexpected + stats.flaky,
+      skipped: stats.skipped,
+    }),
+  });
+}
 
 rmSync(folder, { recursive: true });
-if (process.env.CI && total.skipped > 0) {
+if (total.passed + total.failed + total.skipped === 0) {
+  console.log(`No test in ${suites.join(', ')} matches ${paths.join(' ')}.`);
+  total.failed = 1;
+} else if (process.env.CI && total.skipped > 0) {
   console.log(`CI skips no test, so the ${total.skipped} that were skipped count as failed.`);
   total.failed += total.skipped;
 } else if (total.skipped > 0) {

@@ -57,11 +57,12 @@ export async function sql<Row extends object>(url: string, text: string, values?
 
 /** For `describe.skipIf`. The test run starts one PostgreSQL for all, unless TEST_DATABASE_URL names one. */
 export function lacksPostgres(): boolean {
-  return process.env.TEST_DATABASE_URL === undefined && lacks('initdb');
+  return !process.env.TEST_DATABASE_URL && lacks('initdb');
 }
 
 /** Makes an empty database, and gives its URL. */
 export async function createDatabase(serverUrl = process.env.TEST_DATABASE_URL ?? ''): Promise<string> {
+  if (serverUrl === '') throw new Error('This suite has no PostgreSQL: see the suites in vitest.config.ts');
   const name = `spillway_test_${randomUUID().replaceAll('-', '')}`;
   await sql(serverUrl, `CREATE DATABASE ${name}`);
   return Object.assign(new URL(serverUrl), { pathname: name }).href;

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { createApiClient, DEFAULT_ENV, rulesApi, type ApiCall, type Rule } from '@spillway/contract';
+import { newDataFolder } from './embedded.js';
 import { createDatabase } from './postgres.js';
-import { CLI, scratchFolder, start, type Started } from './processes.js';
+import { CLI, start, type Started } from './processes.js';
 
 export interface ServerSetup {
-  /** Defaults to PostgreSQL where there is one, since a new embedded database takes ten seconds. */
+  /** Defaults to PostgreSQL where the test run has one. */
   database?: 'embedded' | 'postgres';
   /** More environment variables. Pass another server's `variables` for a second node on its database. */
   variables?: Record<string, string>;
@@ -87,9 +88,9 @@ export class TestServer {
 }
 
 export async function startServer({ database, variables = {} }: ServerSetup = {}): Promise<TestServer> {
-  const onPostgres = database === undefined ? process.env.TEST_DATABASE_URL !== undefined : database === 'postgres';
+  const onPostgres = database === undefined ? Boolean(process.env.TEST_DATABASE_URL) : database === 'postgres';
   const storage = async (): Promise<Record<string, string>> =>
-    onPostgres ? { DATABASE_URL: await createDatabase() } : { SPILLWAY_DATA_DIR: scratchFolder() };
+    onPostgres ? { DATABASE_URL: await createDatabase() } : { SPILLWAY_DATA_DIR: await newDataFolder() };
   return new TestServer({
     SPILLWAY_PORT: '0',
     SPILLWAY_ADMIN_TOKEN: randomBytes(24).toString('hex'),
