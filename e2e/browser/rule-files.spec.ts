@@ -34,6 +34,19 @@ test('Sentinel rules are previewed, imported and exported', async ({ page, serve
   expect(await readFile(await download.path(), 'utf8')).toMatch(/^service: shop\n[^]*rate: 50\/s/);
 });
 
+test('Spring files are read in their own encoding and order', async ({ page, visit }) => {
+  const file = (name: string, timeout: string) => ({
+    name,
+    mimeType: 'text/plain',
+    buffer: Buffer.from(`# délai\nresilience4j.timelimiter.instances.café.timeoutDuration=${timeout}`, 'latin1'),
+  });
+  await visit('rule-files');
+  await field(page, 'Into the service').fill('cafe');
+  const files = [file('application.properties', '2s'), file('bootstrap.properties', '30s')];
+  await page.locator('input[type=file]').setInputFiles(files);
+  await expect(page.getByRole('region', { name: 'What would change' })).toContainText(/café[^]*2s/);
+});
+
 test('promoting keeps an edit made since the last apply, unless told to overwrite it', async ({
   page,
   server,
