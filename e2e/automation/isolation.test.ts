@@ -1,5 +1,5 @@
 // Documents that cannot be read are put straight into the database, as a newer release or a hand edit might leave them.
-import { switchesApi } from '@spillway/contract';
+import { metricsApi, switchesApi } from '@spillway/contract';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { lacksPostgres, sql } from '../support/postgres.js';
 import { startServer, type TestServer } from '../support/server.js';
@@ -36,6 +36,7 @@ describe.skipIf(lacksPostgres())('background work that fails', () => {
     await expect.poll(() => query(`SELECT key FROM audit WHERE action = 'hold.expire'`)).toEqual([{ key: 'ads' }]);
     await expect.poll(() => instance.held('ads')).toBe(0);
     await server.process.waitFor(/"work":"run timers in broken".*background work failed/);
+    expect(await server.call(metricsApi.prometheus, {})).toMatch(/^spillway_background_failures_total [1-9]/m);
   });
 
   it('holds up no other trigger, and names the one that cannot be read', async () => {

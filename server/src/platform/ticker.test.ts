@@ -19,5 +19,6 @@ it('says each minute that work is still failing, and once that it has recovered'
     '61 at 60',
     '121 at 120',
   ]);
+  expect(ticker.failedRuns).toBe(151);
   expect(info.mock.calls).toEqual([[{ work: 'work', failures: 151 }, 'background work recovered']]);
 });

@@ -7,6 +7,8 @@ const REPEAT_LOG_EVERY_MS = 60_000;
 /** Runs all background work, so that none overlaps itself, crashes the server or outlives the database. */
 @Injectable()
 export class Ticker implements OnModuleDestroy {
+  /** Runs that have failed since this node started. */
+  failedRuns = 0;
   private stopped = false;
   private readonly running = new Set<Promise<void>>();
   private readonly failing = new Map<string, { failures: number; loggedAt: number }>();
@@ -50,6 +52,7 @@ export class Ticker implements OnModuleDestroy {
     const spell = this.failing.get(name) ?? { failures: 0, loggedAt: -Infinity };
     this.failing.set(name, spell);
     spell.failures++;
+    this.failedRuns++;
     if (performance.now() - spell.loggedAt < REPEAT_LOG_EVERY_MS) return;
     spell.loggedAt = performance.now();
     log.error({ work: name, failures: spell.failures, err: error }, 'background work failed');

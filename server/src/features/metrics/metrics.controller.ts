@@ -3,6 +3,7 @@ import { metricsApi as api, type Figures } from '@spillway/contract';
 import { canSee, visibleServices } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
+import { Ticker } from '../../platform/ticker.js';
 import { Catalog } from '../environments/catalog.js';
 import { Current } from './current.js';
 import { FleetMetrics } from './fleet-metrics.js';
@@ -24,6 +25,7 @@ export class MetricsController {
     private readonly history: History,
     private readonly intake: Intake,
     private readonly transitions: Transitions,
+    private readonly ticker: Ticker,
   ) {}
 
   @Serve(api.summary)
@@ -76,6 +78,6 @@ export class MetricsController {
   @Serve(api.prometheus)
   prometheus(@Checked() { actor }: Call<typeof api.prometheus>): Answer<typeof api.prometheus> {
     const visible = [...this.intake.totals.services.values()].filter((service) => canSee(actor, service));
-    return prometheusText(visible, serverTime());
+    return prometheusText(visible, serverTime(), this.ticker.failedRuns);
   }
 }

@@ -18,6 +18,7 @@ const FAMILIES = {
   spillway_breakers: ['gauge', 'Instances whose breaker is not closed.'],
   spillway_gauge: ['gauge', "The app's own gauges, as the mean over instances."],
   spillway_metrics_dropped_total: ['counter', 'Reports, or entries in them, that were dropped.'],
+  spillway_background_failures_total: ['counter', "Failed runs of this node's background work. Its log names each."],
 } as const;
 
 type Family = keyof typeof FAMILIES;
@@ -75,7 +76,7 @@ function addGauges({ env, service, latest }: ServiceTotals, add: Add, now: numbe
   }
 }
 
-export function prometheusText(services: readonly ServiceTotals[], now: number): Promise<string> {
+export function prometheusText(services: readonly ServiceTotals[], now: number, failedRuns: number): Promise<string> {
   const values = new Map<string, object[]>(Object.keys(FAMILIES).map((name) => [name, []]));
   const add: Add = (family, labels, value, suffix = '') =>
     void values.get(family)?.push({ metricName: family + suffix, labels, value });
@@ -83,6 +84,7 @@ export function prometheusText(services: readonly ServiceTotals[], now: number):
     addCounters(totals, add);
     addGauges(totals, add, now);
   }
+  add('spillway_background_failures_total', {}, failedRuns);
   // The totals are counted already, so the registry is given them as they are, to format and escape.
   const registry = new Registry();
   for (const [name, [type, help]] of Object.entries(FAMILIES)) {
