@@ -82,6 +82,17 @@ describe('starting while the server is down', () => {
     expect(startWith(snapshotAt(9, {}, { env: 'staging' })).revision).toBe(7);
   });
 
+  it('refuses a mounted snapshot with a number that reading would round', async () => {
+    const { options } = await cacheThenOutage();
+    const text = JSON.stringify(snapshotAt(9, {}, { settings: [{ key: 'id', value: 'ID' }] }));
+    const { sync, seen } = startSync({
+      ...options,
+      snapshotFile: snapshotFileOf(text.replace('"ID"', '1234567890123456789')),
+    });
+    expect(sync.status().revision).toBe(7);
+    expect(seen.warnings[0]).toContain('1234567890123456789 has too many digits');
+  });
+
   it('gives a mounted snapshot up for whatever the server has', async () => {
     const server = await startMockServer(snapshotAt(2));
     const { sync } = startSync({ url: server.url, snapshotFile: snapshotFileOf(JSON.stringify(snapshotAt(500))) });

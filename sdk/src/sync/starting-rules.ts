@@ -1,6 +1,6 @@
 // Picks what an instance runs on until the server answers: its cache, or a snapshot mounted with the app.
 import { readFileSync } from 'node:fs';
-import { compareSnapshots, type Snapshot } from '@spillway/contract';
+import { compareSnapshots, describeRounded, measureJson, type Snapshot } from '@spillway/contract';
 import { checkSnapshot } from './check-snapshot.js';
 import { describeError } from './describe-error.js';
 import type { DiskCache } from './disk-cache.js';
@@ -8,6 +8,14 @@ import type { Connection } from './options.js';
 import type { RulesInForce } from './rules-in-force.js';
 import { decodeText } from './text-file.js';
 import type { SyncLogger } from './types.js';
+
+/** A snapshot file may have been edited by hand. */
+function readJsonFile(path: string): unknown {
+  const text = decodeText(readFileSync(path));
+  const [rounded] = measureJson(text).rounded;
+  if (rounded) throw new Error(describeRounded(rounded.written));
+  return JSON.parse(text);
+}
 
 interface Start {
   origin: string;
@@ -50,9 +58,7 @@ export function startFromDisk(
   const { snapshotFile } = connection;
   if (snapshotFile !== undefined) {
     const origin = `The snapshot file ${snapshotFile}`;
-    const snapshot = attempt(origin, () =>
-      checkSnapshot(JSON.parse(decodeText(readFileSync(snapshotFile))), connection),
-    );
+    const snapshot = attempt(origin, () => checkSnapshot(readJsonFile(snapshotFile), connection));
     if (snapshot)
       starts[cached && outranks(snapshot, cached.snapshot) ? 'unshift' : 'push']({ origin, snapshot, trusted: false });
   }

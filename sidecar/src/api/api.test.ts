@@ -53,6 +53,30 @@ describe('ask and report', () => {
     expect(spillway.metrics().gauges).toEqual([['pool', 0.9]]);
   });
 
+  it('takes a long id as a number or as text, and keeps it apart from its neighbours', async () => {
+    const { post } = await sidecarOn({ login: { limits: [{ rate: '1/h', by: 'user' }] } });
+    const isAllowed = async (id: string) =>
+      (await post('/v1/check', `{"key":"login","attributes":{"user":${id}}}`)).allowed;
+    // JSON reads all three as the last.
+    for (const id of ['1234567890123456789', '1234567890123456790', '1234567890123456800']) {
+      expect([await isAllowed(id), await isAllowed(`"${id}"`)], id).toEqual([true, false]);
+    }
+  });
+
+  it.each(['ask', 'report', 'check', 'degraded', 'explain', 'gauge'])(
+    'answers a wrong body of the largest size to %s with a short 400',
+    async (call) => {
+      const { post } = await sidecarOn({});
+      const nested = '['.repeat(32_000) + ']'.repeat(32_000);
+      const unknown = Object.fromEntries(Array.from({ length: 6000 }, (_, at) => [`f${at}`, 1]));
+      for (const body of [JSON.stringify(unknown), nested, `{"key":"a","attributes":{"user":${nested}}}`]) {
+        const answer = await post(`/v1/${call}`, body);
+        expect(answer.status).toBe(400);
+        expect(answer.detail.length).toBeLessThan(5000);
+      }
+    },
+  );
+
   it.each([
     ['{"key":', 400, 'not JSON'],
     ['{}', 400, 'key: is required'],
@@ -62,7 +86,7 @@ describe('ask and report', () => {
     ['{"key":"a","cost":-1}', 400, 'cost: must be at least 0'],
     ['{"key":"a","priority":"high"}', 400, 'write one of sheddable'],
     ['{"key":"a","attributes":{"user":{"id":1}}}', 400, 'attributes: must be an object of text'],
-    ['{"key":"a","attributes":{"user":9007199254740993}}', 400, 'over 15 digits as text'],
+    ['{"key":"a","attributes":{"user":1e999}}', 400, 'attributes: must be an object of text'],
     [`{"key":"${'a'.repeat(70_000)}"}`, 413, '64 kB'],
   ])('names what is wrong with body %#', async (body, status, detail) => {
     const { post } = await sidecarOn({});

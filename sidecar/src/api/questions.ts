@@ -13,16 +13,12 @@ const PRIORITIES = ['sheddable', 'normal', 'critical'] as const;
 const OUTCOMES = ['success', 'failure', 'timeout', 'abandoned'] as const;
 const PLAIN_KEY = new RegExp(`^(?![. ])[ -~]{1,${BOUNDS.keyLength}}(?<! )$`);
 
-/** JSON rounds a longer whole number, which would make one user of many. */
 const isAttribute = (value: unknown): boolean =>
-  typeof value === 'number' ? Math.abs(value) <= Number.MAX_SAFE_INTEGER : typeof value !== 'object' || value === null;
+  typeof value === 'number' ? Number.isFinite(value) : typeof value !== 'object' || value === null;
 
 const isAttributes = (value: unknown): boolean => isRecord(value) && Object.values(value).every(isAttribute);
 
-const attributesSchema = z.custom<Attributes>(
-  isAttributes,
-  'must be an object of text, numbers and booleans; send a number of over 15 digits as text',
-);
+const attributesSchema = z.custom<Attributes>(isAttributes, 'must be an object of text, numbers and booleans');
 
 /** Many languages write null for a field that is not set. */
 const questionSchema = section({
