@@ -36,6 +36,8 @@ const importBoundaries = Object.entries(allowedImports).map(([workspace, allowed
   },
 }));
 
+const useClock = 'Guards take their time from the Clock that they are given.';
+
 export default defineConfig(
   globalIgnores(['**/dist', '**/.spillway', '**/test-results', '**/playwright-report']),
   js.configs.recommended,
@@ -62,6 +64,17 @@ export default defineConfig(
   },
   { files: ['web/src/**'], extends: [reactHooks.configs.flat.recommended] },
   importBoundaries,
+  {
+    files: ['sdk/src/{engine,guards,fleet}/**'],
+    ignores: [...tests, 'sdk/src/guards/time/{clock,timers}.ts', 'sdk/src/fleet/redis/{census,connection,store}.ts'],
+    rules: {
+      'no-restricted-globals': [
+        'error',
+        ...['performance', 'setTimeout', 'clearTimeout', 'setImmediate'].map((name) => ({ name, message: useClock })),
+      ],
+      'no-restricted-properties': ['error', { object: 'Date', property: 'now', message: useClock }],
+    },
+  },
   {
     files: ['server/src/**'],
     ignores: [...tests, 'server/src/platform/clock/**'],

@@ -21,6 +21,7 @@ import type {
 import type { Permit, PermitOptions, Refusal, RefusalReason, RunOptions, SpendOptions } from './engine/types.js';
 import type { Pass, SpillwayEvents, SwitchState, Widened } from './engine/types.js';
 import { Fleet } from './fleet/fleet.js';
+import { systemClock } from './guards/time/clock.js';
 import { checkOptions, type SpillwayOptions } from './options.js';
 import { Sync } from './sync/sync.js';
 import type { Identity, Status } from './sync/types.js';
@@ -54,14 +55,14 @@ export class Spillway {
       drainReport: (maskSecret) => this.engine.drainReport(maskSecret),
       explain: ({ key, attributes }) => this.explain(key, attributes),
       receive: (event, payload) => this.fleet.receive(event, payload),
-      warnings: () => [...this.fleet.warnings(), ...this.engine.telemetry.warnings(performance.now())],
+      warnings: () => [...this.fleet.warnings(), ...this.engine.telemetry.warnings(systemClock.now())],
       statusChanged: (status) => {
         this.fleet.wake();
         queueMicrotask(() => this.engine.telemetry.events.emit('status', status));
       },
     });
-    this.fleet = new Fleet(options, this.sync, logger);
-    this.engine = new Engine(defaults, logger, (limit, key) => this.fleet.limiterFor(key, limit));
+    this.fleet = new Fleet(options, this.sync, logger, systemClock);
+    this.engine = new Engine(defaults, logger, systemClock, (limit, key) => this.fleet.limiterFor(key, limit));
     this.sync.start();
   }
 
@@ -177,7 +178,7 @@ export class Spillway {
 
   /** Each key's totals, and the gauges. */
   metrics(): Metrics {
-    const now = performance.now();
+    const now = systemClock.now();
     return { keys: this.engine.keys.all().map((key) => key.metrics(now)), gauges: this.engine.telemetry.readGauges() };
   }
 
@@ -193,6 +194,6 @@ export class Spillway {
 
   /** For tests: refuses every call on the key for this reason, in this process, until it is called without one. */
   force(key: string, reason?: RefusalReason): void {
-    this.engine.keys.keep(key).forced = reason;
+    this.engine.keys.keep(key).force(reason);
   }
 }

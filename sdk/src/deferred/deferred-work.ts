@@ -1,5 +1,6 @@
 import type { Backlog } from '@spillway/contract';
-import { pause } from '../guards/time/timers.js';
+import { systemClock } from '../guards/time/clock.js';
+import { pause } from '../guards/time/waiting.js';
 import type { Spillway } from '../spillway.js';
 import { SafeLogger } from '../telemetry/logger.js';
 import { Claims } from './claims.js';
@@ -81,7 +82,7 @@ export class DeferredWork<Payload> {
       const startedAt = performance.now();
       const everyMs = await step().catch((error: unknown) => this.complain(error));
       const waitMs = Math.max(0, startedAt + (everyMs ?? IDLE_MS) - performance.now());
-      await pause(waitMs, signal);
+      await pause(systemClock, waitMs, signal);
     }
   }
 

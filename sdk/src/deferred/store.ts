@@ -1,7 +1,7 @@
 // The queue's table. Every operation is one statement, so it needs no connection of its own and works behind a pooler.
 import { randomUUID } from 'node:crypto';
 import { BACKLOG_BOUNDS, type Backlog } from '@spillway/contract';
-import { attributeText } from '../engine/attributes.js';
+import { attributeText } from '../guards/attributes.js';
 import type { Attributes } from '../engine/types.js';
 import type { Queues } from './queues.js';
 import type { DeferredItem, Queryable } from './types.js';

@@ -1,16 +1,14 @@
 // Decisions for callers that never say how their call ended.
-import { admit, denyLimited, passSwitch, switchValue, type Claim, type Denial } from './admission.js';
-import { attributeText } from './attributes.js';
+import { Call, type WaitsFor } from '../guards/call.js';
+import { admit, waitForTurn, type Admission } from './admission.js';
 import { checkSpendOptions, NO_OPTIONS } from './call-options.js';
 import type { GuardedKey } from './guarded-key.js';
-import { waitForTurn } from './queueing.js';
 import type { AcquireOptions, Attributes, Decision, SpendOptions } from './types.js';
 
 export function isDegraded(key: GuardedKey, attributes: Attributes | undefined): boolean {
-  const value = switchValue(key, attributes);
-  if (value === '' && key.degradeSwitch?.by !== undefined) key.countMissing(key.degradeSwitch.by);
-  const position = key.degradeSwitch?.place(value, 'check');
-  const degraded = key.forced === 'degraded' || passSwitch(key, position, 'check') === 'degrade';
+  const call = new Call(key.runtime.clock, attributes, NO_OPTIONS, 'nothing');
+  const degraded = key.forced === 'degraded' || (key.guards.degrade?.check(call) ?? 'admit') !== 'admit';
+  key.countMissingAttribute(call);
   if (degraded) key.stats.counts.degraded++;
   else key.stats.countCheck();
   return degraded;
@@ -18,81 +16,61 @@ export function isDegraded(key: GuardedKey, attributes: Attributes | undefined):
 
 const warned = new WeakSet<GuardedKey>();
 
-function warnOfBlindGuards(key: GuardedKey): void {
+function warnOfUnknownOutcomes(key: GuardedKey): void {
   warned.add(key);
   key.warnOnce(
     'tryAcquire, acquire and check never learn how a call ends, so they neither fill a concurrency limit nor trip a breaker. Use run or permit for that.',
   );
 }
 
-function begin(key: GuardedKey, options: SpendOptions): number {
+function beginCheck(
+  key: GuardedKey,
+  attributes: Attributes | undefined,
+  options: AcquireOptions,
+  waitsFor: WaitsFor,
+): Call {
   if (options !== NO_OPTIONS) checkSpendOptions(options);
-  if (key.needsOutcomes && !warned.has(key)) warnOfBlindGuards(key);
-  return performance.now();
+  if (key.needsOutcomes && !warned.has(key)) warnOfUnknownOutcomes(key);
+  return new Call(key.runtime.clock, attributes, options, waitsFor);
 }
 
-function allow(claims: readonly Claim[], options: SpendOptions, now: number): Decision {
+function decisionOf(admission: Admission, call: Call): Decision {
+  const { options } = call;
+  if (!admission.allowed) {
+    const { reason, retryAfterMs, claim } = admission;
+    // Something may be left that is too little for this call's cost.
+    const remaining = claim?.limit.limiter.remaining(claim.value, options, call.now) ?? 0;
+    return { allowed: false, remaining, retryAfterMs, reason };
+  }
   let remaining = Infinity;
-  for (const { guard, value } of claims) {
-    if (!guard.shadow && !guard.holdsSlots)
-      remaining = Math.min(remaining, guard.limiter.remaining(value, options, now));
+  for (const { limit, value } of call.claims) {
+    if (limit.shadow || limit.holdsSlots) continue;
+    remaining = Math.min(remaining, limit.limiter.remaining(value, options, call.now));
   }
   return { allowed: true, remaining, retryAfterMs: 0 };
 }
 
-function refuse({ reason, retryAfterMs, guard, value }: Denial, options: SpendOptions, now: number): Decision {
-  // Something may be left that is too little for this call's cost.
-  const remaining = guard?.limiter.remaining(value, options, now) ?? 0;
-  return { allowed: false, remaining, retryAfterMs, reason };
-}
-
 export function tryAcquire(key: GuardedKey, attributes: Attributes | undefined, options: SpendOptions): Decision {
-  const now = begin(key, options);
-  const guard = key.soleLimit;
-  if (guard?.limiter.tryTake === undefined || key.forced !== undefined) return decide(key, attributes, options, now);
-  key.stats.takeOverCheck();
-  const value = guard.by === undefined ? '' : attributeText(attributes, guard.by);
-  if (value === '' && guard.by !== undefined) key.countMissing(guard.by);
-  const remaining = guard.limiter.tryTake(value, options, now);
-  if (remaining < 0) return refuse(denyLimited(key, { guard, value }, options, now), options, now);
-  key.stats.counts.allowed++;
-  return { allowed: true, remaining, retryAfterMs: 0 };
+  const call = beginCheck(key, attributes, options, 'nothing');
+  const admission = admit(key, call) as Admission;
+  if (admission.allowed) key.stats.counts.allowed++;
+  return decisionOf(admission, call);
 }
 
-function decide(key: GuardedKey, attributes: Attributes | undefined, options: SpendOptions, now: number): Decision {
-  const admitted = admit(key, attributes, options, 'nothing', now);
-  if (!admitted.allowed) return refuse(admitted, options, now);
-  key.stats.counts.allowed++;
-  return allow(key.limits, options, now);
-}
-
-/** How a method puts the result of a check to its caller. */
-interface Answers<Answer> {
-  allow(claims: readonly Claim[], options: SpendOptions, now: number): Answer;
-  refuse(denial: Denial, options: SpendOptions, now: number): Answer;
-}
-
-/** A check that waits where a rate limit allows it. */
+/** A check that waits where a rate limit allows it. `answer` puts the result in the caller's form. */
 export async function awaitCheck<Answer>(
   key: GuardedKey,
   attributes: Attributes | undefined,
   options: AcquireOptions,
-  answers: Answers<Answer>,
+  answer: (admission: Admission, call: Call) => Answer,
 ): Promise<Answer> {
-  let now = begin(key, options);
+  const call = beginCheck(key, attributes, options, 'rates');
   options.signal?.throwIfAborted();
-  let claims: readonly Claim[] = key.limits;
-  const admitted = admit(key, attributes, options, 'rates', now);
-  if (admitted.allowed === false) return answers.refuse(admitted, options, now);
-  if (admitted.allowed === undefined) {
-    claims = admitted.claims;
-    const denial = await waitForTurn(key, admitted, { ...options, attributes }, 'check');
-    now = performance.now();
-    if (denial) return answers.refuse(denial, options, now);
-  }
-  key.stats.counts.allowed++;
+  let admission = admit(key, call);
+  if (admission.allowed === undefined) admission = await waitForTurn(key, call, admission);
+  if (admission.allowed) key.stats.counts.allowed++;
   key.stats.used = true;
-  return answers.allow(claims, options, now);
+  return answer(admission, call);
 }
 
 export function acquire(
@@ -100,5 +78,5 @@ export function acquire(
   attributes: Attributes | undefined,
   options: AcquireOptions,
 ): Promise<Decision> {
-  return awaitCheck(key, attributes, options, { allow, refuse });
+  return awaitCheck(key, attributes, options, decisionOf);
 }

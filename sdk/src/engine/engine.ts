@@ -1,14 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { check, compileRule, describeFaults, mergeRules, quote, ruleFor, ruleSchema } from '@spillway/contract';
 import type { Canary, KeyEntry, Report, CompiledRule, Snapshot } from '@spillway/contract';
+import type { LimiterFactory, Policy, Runtime } from '../guards/guard.js';
 import { createLimiter } from '../guards/limits/create-limiter.js';
+import type { Clock } from '../guards/time/clock.js';
+import { Deadlines } from '../guards/time/deadlines.js';
 import { StallClock } from '../guards/time/stall-clock.js';
+import { LEAST_SLOT_MS } from '../guards/timeout-guard.js';
 import type { SafeLogger } from '../telemetry/logger.js';
 import { Telemetry } from '../telemetry/telemetry.js';
 import type { CheckedDefaults } from './defaults.js';
-import { NO_POLICY, type Policy, type Surroundings } from './guarded-key.js';
+import { NO_POLICY } from './guarded-key.js';
 import { KeyTable } from './key-table.js';
-import type { LimiterFactory } from './limit-guards.js';
 import { Settings } from './settings.js';
 
 type Applied = { ok: true } | { ok: false; reason: string };
@@ -27,23 +30,26 @@ export class Engine {
   readonly telemetry: Telemetry;
   readonly keys: KeyTable;
   readonly settings: Settings;
-  private readonly surroundings: Surroundings;
+  private readonly runtime: Runtime;
   private readonly inCode: ReadonlyMap<string, CompiledRule>;
   private accepted = new Map<string, Accepted>();
 
-  /** By default a fleet limit counts here, and keeps to its rate divided by the size of the fleet. */
-  constructor(defaults: CheckedDefaults, logger: SafeLogger, createFleetLimiter: LimiterFactory = createLimiter) {
+  constructor(defaults: CheckedDefaults, logger: SafeLogger, clock: Clock, createFleetLimiter: LimiterFactory) {
     this.inCode = new Map([...defaults.rules].map(([key, rule]) => [key, compileRule(rule)]));
     this.telemetry = new Telemetry(logger);
-    this.surroundings = {
+    const stalls = new StallClock(clock);
+    this.runtime = {
+      clock,
+      stalls,
       telemetry: this.telemetry,
-      createLimiter: (limit, key) => (limit.scope === 'fleet' ? createFleetLimiter(limit, key) : createLimiter(limit)),
-      stalls: new StallClock(),
+      createLimiter: (limit, key) =>
+        limit.scope === 'fleet' ? createFleetLimiter(limit, key) : createLimiter(limit, clock),
+      slotHolders: new Deadlines(LEAST_SLOT_MS, clock, stalls, false),
       fleetShare: 1,
     };
-    this.keys = new KeyTable(this.surroundings);
+    this.keys = new KeyTable(this.runtime);
     this.settings = new Settings(defaults.settings, logger);
-    for (const key of defaults.rules.keys()) this.keys.configure(key, this.defaultPolicy(key), performance.now());
+    for (const key of defaults.rules.keys()) this.keys.configure(key, this.defaultPolicy(key), clock.now());
   }
 
   /** All or nothing: every changed entry is checked before the first guard is touched. */
@@ -59,7 +65,7 @@ export class Engine {
     }
     for (const key of this.accepted.keys()) if (!accepted.has(key)) changed.set(key, this.defaultPolicy(key));
 
-    const now = performance.now();
+    const now = this.runtime.clock.now();
     for (const [key, policy] of changed) this.keys.configure(key, policy, now);
     this.accepted = accepted;
     const settings = this.settings.replace(
@@ -74,15 +80,16 @@ export class Engine {
   }
 
   setFleetSize(instances: number): void {
-    this.surroundings.fleetShare = 1 / instances;
-    const now = performance.now();
+    this.runtime.fleetShare = 1 / instances;
+    const now = this.runtime.clock.now();
     for (const key of this.keys.all()) {
-      if (key.policy.probes || key.limits.some(({ limit }) => limit.scope === 'fleet')) key.retune(now);
+      const { policy } = key;
+      if (policy.probes || policy.rule.limits?.some(({ scope }) => scope === 'fleet')) key.configure(policy, now);
     }
   }
 
   drainReport(maskSecret: string): Report | undefined {
-    return this.telemetry.report(this.keys.drainReports(performance.now(), maskSecret));
+    return this.telemetry.report(this.keys.drainReports(this.runtime.clock.now(), maskSecret));
   }
 
   private defaultPolicy(key: string): Policy {

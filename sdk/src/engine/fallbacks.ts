@@ -1,6 +1,6 @@
-import type { CompiledRule, Json, Reason } from '@spillway/contract';
-import { copyData } from '../guards/copy-data.js';
-import { startDeadline } from '../guards/time/timers.js';
+import type { Reason } from '@spillway/contract';
+import type { Timer } from '../guards/time/clock.js';
+import { startDeadline } from '../guards/time/waiting.js';
 import type { GuardedKey } from './guarded-key.js';
 import { RejectedError } from './rejected-error.js';
 import type { Answer, FallbackContext, FallbackSource, FallbackStep, RunOptions } from './types.js';
@@ -11,14 +11,6 @@ export type Provenance = Omit<Answer<unknown>, 'value'>;
 type Options = Pick<RunOptions<unknown>, 'fallback' | 'cacheKey'>;
 
 const FROM_THE_RULE: readonly FallbackStep<unknown>[] = ['lastGood', 'value'];
-
-const ruleAnswers = ({ fallback }: CompiledRule, reason: Reason): boolean => fallback?.on?.includes(reason) ?? true;
-
-/** A copy, since one caller's changes must not reach the next. */
-export function ruleValue(rule: CompiledRule, reason: Reason): Json | undefined {
-  const value = ruleAnswers(rule, reason) ? rule.fallback?.value : undefined;
-  return copyData(value) as Json | undefined;
-}
 
 /** The step's source, if the step is for this failure. */
 function sourceOf(step: FallbackStep<unknown>, context: FallbackContext): FallbackSource<unknown> | undefined {
@@ -34,12 +26,10 @@ function stored(
   { cacheKey }: Options,
   reason: Reason,
 ): { value: unknown; ageMs?: number } | undefined {
-  const { rule } = key.policy;
-  if (source === 'value') {
-    const value = ruleValue(rule, reason);
-    return value === undefined ? undefined : { value };
-  }
-  return cacheKey && ruleAnswers(rule, reason) ? key.lastGood?.find(cacheKey, performance.now()) : undefined;
+  const { fallback } = key.guards;
+  if (source === 'lastGood') return cacheKey ? fallback?.lastGoodFor(reason, cacheKey) : undefined;
+  const value = fallback?.valueFor(reason);
+  return value === undefined ? undefined : { value };
 }
 
 function note(key: GuardedKey, provenance: Provenance | undefined, source: Provenance['source'], ageMs?: number): void {
@@ -51,13 +41,14 @@ function note(key: GuardedKey, provenance: Provenance | undefined, source: Prove
 
 /** A step that hangs must not keep the caller from the next. */
 async function inTime(key: GuardedKey, answer: unknown): Promise<unknown> {
-  const { fallbackMs } = key.timeouts;
+  const fallbackMs = key.guards.timeout?.fallbackMs;
   if (fallbackMs === undefined) return answer;
-  let timer: NodeJS.Timeout | undefined;
+  const { clock } = key.runtime;
+  let timer: Timer | undefined;
   const timeout = new Promise((_resolve, reject) => {
-    timer = startDeadline(() => reject(new RejectedError(key.name, 'timeout')), fallbackMs, performance.now());
+    timer = startDeadline(clock, () => reject(new RejectedError(key.name, 'timeout')), fallbackMs);
   });
-  return Promise.race([answer, timeout]).finally(() => clearTimeout(timer));
+  return Promise.race([answer, timeout]).finally(() => clock.stopTimer(timer));
 }
 
 async function tryInOrder(
@@ -99,7 +90,7 @@ export function fallBack(
   const { fallback = FROM_THE_RULE } = options;
   if (provenance !== undefined) provenance.reason = context.reason;
   if (typeof fallback !== 'function') return tryInOrder(key, fallback, options, context, provenance);
-  if (key.lastGood !== undefined) return tryInOrder(key, ['lastGood', fallback], options, context, provenance);
+  if (key.guards.fallback?.keepsAnswers) return tryInOrder(key, ['lastGood', fallback], options, context, provenance);
   note(key, provenance, 'function');
   return fallback(context);
 }

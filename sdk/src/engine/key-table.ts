@@ -1,5 +1,6 @@
 import { keyName, quote, REPORT_BOUNDS, type KeyReport } from '@spillway/contract';
-import { GuardedKey, NO_POLICY, type Policy, type Surroundings } from './guarded-key.js';
+import type { Policy, Runtime } from '../guards/guard.js';
+import { GuardedKey, NO_POLICY } from './guarded-key.js';
 
 /** Keys with no rule are counted so that the dashboard can offer them. Past this many, new ones run uncounted. */
 const MOST_WITHOUT_RULES = 1000;
@@ -9,7 +10,7 @@ export class KeyTable {
   private readonly keys = new Map<string, GuardedKey>();
   private withRules = 0;
 
-  constructor(private readonly surroundings: Surroundings) {}
+  constructor(private readonly runtime: Runtime) {}
 
   /** The key, marked as used. */
   use(name: string): GuardedKey {
@@ -20,7 +21,7 @@ export class KeyTable {
 
   /** The key, without a trace of having been asked for. */
   peek(name: string): GuardedKey {
-    return this.keys.get(name) ?? new GuardedKey(name, this.surroundings);
+    return this.keys.get(name) ?? new GuardedKey(name, this.runtime);
   }
 
   /** The key, kept whatever the number of others. */
@@ -66,7 +67,7 @@ export class KeyTable {
 
   private meet(name: string): GuardedKey {
     if (typeof name !== 'string') throw new TypeError(`A key must be text, not ${quote(name)}`);
-    const { logger } = this.surroundings.telemetry;
+    const { logger } = this.runtime.telemetry;
     if (this.isCrowded()) {
       logger.warnOnce(`Over ${MOST_WITHOUT_RULES} keys have no rule, so new ones are not counted. Is an id in a key?`);
     } else if (keyName.safeParse(name).data !== name) {

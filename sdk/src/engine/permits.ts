@@ -1,21 +1,21 @@
 // The two-phase form of a call, for middleware and the sidecar: ask first, and say later how it ended.
 import { describeWrongWord } from '@spillway/contract';
-import { admit, type Claim, type Denial } from './admission.js';
+import { Call } from '../guards/call.js';
+import type { Denial } from '../guards/guard.js';
+import { admit, waitForTurn } from './admission.js';
 import { checkSpendOptions } from './call-options.js';
 import { awaitCheck } from './checks.js';
-import { ruleValue } from './fallbacks.js';
 import type { GuardedKey } from './guarded-key.js';
-import { waitForTurn } from './queueing.js';
-import type { Ticket } from './ticket.js';
+import { Ticket } from './ticket.js';
 import type { LimitStanding, Outcome, Pass, Permit, PermitOptions, Refusal } from './types.js';
 
 const OUTCOMES: readonly Outcome[] = ['success', 'failure', 'timeout', 'abandoned'];
 
-function tightestRate(claims: readonly Claim[], options: PermitOptions, now: number): LimitStanding | undefined {
+function tightestRate(call: Call): LimitStanding | undefined {
   let tightest: LimitStanding | undefined;
-  for (const { guard, value } of claims) {
-    if (guard.shadow || guard.holdsSlots) continue;
-    const standing = guard.standing(value, options, now);
+  for (const { limit, value } of call.claims) {
+    if (limit.shadow || limit.holdsSlots) continue;
+    const standing = limit.standing(value, call.options, call.now);
     if (standing.remaining < (tightest?.remaining ?? Infinity)) tightest = standing;
   }
   return tightest;
@@ -24,61 +24,50 @@ function tightestRate(claims: readonly Claim[], options: PermitOptions, now: num
 const measured = (ms: number | undefined): number | undefined =>
   ms !== undefined && Number.isFinite(ms) && ms >= 0 ? ms : undefined;
 
-function grant(ticket: Ticket, claims: readonly Claim[], options: PermitOptions, now: number): Permit {
-  const timeoutMs = ticket.key.timeouts.calls?.timeoutMs;
-  if (ticket.key.needsOutcomes || timeoutMs !== undefined) ticket.excuseStalls();
+function grant(key: GuardedKey, call: Call): Permit {
+  const { clock } = key.runtime;
+  const ticket = new Ticket(key, call);
   return {
     allowed: true,
-    timeoutMs,
-    limit: tightestRate(claims, options, now),
+    timeoutMs: key.guards.timeout?.timeoutMs,
+    limit: tightestRate(call),
     settle(outcome, latencyMs, stalledMs) {
       const isKnown = OUTCOMES.includes(outcome);
-      ticket.settle(isKnown ? outcome : 'abandoned', performance.now(), measured(latencyMs), measured(stalledMs));
+      ticket.settle(isKnown ? outcome : 'abandoned', clock.now(), measured(latencyMs), measured(stalledMs));
       if (!isKnown) throw new TypeError(`The outcome ${describeWrongWord(outcome, OUTCOMES)}`);
     },
-    stalledMs: () => ticket.stalledSinceStart(performance.now()),
-    timeOut: (latencyMs, stalledMs) =>
-      ticket.giveUp('timeout', performance.now(), measured(latencyMs), measured(stalledMs)),
-    valueFor: (reason) => ruleValue(ticket.key.policy.rule, reason),
+    stalledMs: () => ticket.stalledSinceStart(clock.now()),
+    timeOut: (latencyMs, stalledMs) => ticket.giveUp('timeout', clock.now(), measured(latencyMs), measured(stalledMs)),
+    valueFor: (reason) => key.guards.fallback?.valueFor(reason),
   };
 }
 
-function refuse(
-  { policy: { rule } }: GuardedKey,
-  { reason, retryAfterMs, guard, value }: Denial,
-  options: PermitOptions,
-  now: number,
-): Refusal {
+function refuse({ policy: { rule }, guards }: GuardedKey, call: Call, denial: Denial): Refusal {
+  const { reason, retryAfterMs, claim } = denial;
   const page = reason === 'degraded' ? rule.fallback?.page : undefined;
   return {
     allowed: false,
     reason,
     retryAfterMs,
-    limit: guard?.standing(value, options, now),
+    limit: claim?.limit.standing(claim.value, call.options, call.now),
     tier: rule.degrade?.tier,
     page: page && { ...page },
-    value: ruleValue(rule, reason),
+    value: guards.fallback?.valueFor(reason),
   };
 }
 
 export async function permit(key: GuardedKey, options: PermitOptions): Promise<Permit | Refusal> {
   checkSpendOptions(options);
   options.signal?.throwIfAborted();
-  let now = performance.now();
-  let claims: readonly Claim[] = key.limits;
-  let admitted = admit(key, options.attributes, options, 'everything', now);
-  if (admitted.allowed === undefined) {
-    claims = admitted.claims;
-    admitted = await waitForTurn(key, admitted, options, 'call');
-    now = performance.now();
-  }
-  return admitted.allowed ? grant(admitted, claims, options, now) : refuse(key, admitted, options, now);
+  const call = new Call(key.runtime.clock, options.attributes, options, 'everything');
+  let admission = admit(key, call);
+  if (admission.allowed === undefined) admission = await waitForTurn(key, call, admission);
+  return admission.allowed ? grant(key, call) : refuse(key, call, admission);
 }
 
 /** A permit for a caller that never says how its call ended, such as a gateway. It holds no slot. */
 export function check(key: GuardedKey, options: PermitOptions): Promise<Pass | Refusal> {
-  return awaitCheck<Pass | Refusal>(key, options.attributes, options, {
-    allow: (claims, _options, now) => ({ allowed: true, limit: tightestRate(claims, options, now) }),
-    refuse: (denial, _options, now) => refuse(key, denial, options, now),
-  });
+  return awaitCheck(key, options.attributes, options, (admission, call) =>
+    admission.allowed ? { allowed: true, limit: tightestRate(call) } : refuse(key, call, admission),
+  );
 }

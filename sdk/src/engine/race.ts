@@ -32,7 +32,7 @@ export class Race implements Deadline, Streaming {
     private readonly resolve: (answer: unknown) => void,
     private readonly reject: (error: unknown) => void,
   ) {
-    this.deadlines = ticket.key.timeouts.calls;
+    this.deadlines = ticket.key.guards.timeout?.calls;
   }
 
   start(signal: AbortSignal | undefined): void {
@@ -53,7 +53,7 @@ export class Race implements Deadline, Streaming {
 
   beginAnswer(): void {
     this.deadlines?.remove(this);
-    this.ticket.beginAnswer(performance.now());
+    this.ticket.beginAnswer(this.now());
   }
 
   endAnswer(result: unknown): void {
@@ -65,7 +65,7 @@ export class Race implements Deadline, Streaming {
     this.hasEnded = true;
     const { runner, ticket } = this;
     if (this.isInterrupted) {
-      ticket.settle('abandoned', performance.now());
+      ticket.settle('abandoned', this.now());
       return;
     }
     this.stop();
@@ -80,10 +80,14 @@ export class Race implements Deadline, Streaming {
     this.isInterrupted = true;
     this.stop();
     this.scope.runInAsyncScope(() => {
-      this.ticket.giveUp(outcome, performance.now());
+      this.ticket.giveUp(outcome, this.now());
       Context.abort(this.context, reason);
       this.resolve(Promise.resolve().then(() => this.runner.interrupted()));
     });
+  }
+
+  private now(): number {
+    return this.ticket.key.runtime.clock.now();
   }
 
   private stop(): void {

@@ -1,52 +1,40 @@
-import { REFUSED, type CircuitBreaker } from '../guards/breaker/circuit-breaker.js';
-import type { Limiter } from '../guards/limits/limiter.js';
+import type { Call, Hold } from '../guards/call.js';
 import type { Deadline, Deadlines } from '../guards/time/deadlines.js';
 import type { GuardedKey } from './guarded-key.js';
 import type { Outcome } from './types.js';
 
-interface Slot {
-  limiter: Limiter;
-  value: string;
-  next: Slot | undefined;
-}
-
 /** What an admitted call holds, and the one place where its end is counted. */
 export class Ticket implements Deadline {
-  readonly allowed = true;
   previous: Deadline | undefined = undefined;
   next: Deadline | undefined = undefined;
   dueAt = 0;
   /** How long the first value took, for a call whose answer is a stream. */
   firstValue: { latencyMs: number; stalledMs: number } | undefined = undefined;
-  private readonly breaker: CircuitBreaker | undefined;
-  private slots: Slot | undefined = undefined;
+  readonly startedAt: number;
+  private readonly isProbe: boolean;
+  private readonly holds: Hold | undefined;
+  private holdsSlots = false;
   /** Takes the slots back if the call never ends. */
   private lease: Deadlines | undefined = undefined;
   private outcome: Outcome | undefined = undefined;
   private isRunning = true;
-  /** The stall clock's reading at the start, for a call whose guards do not judge it by the app's stalls. */
-  private stalledAtStart: number | undefined = undefined;
+  /** The stall clock's reading at the start, if a guard will judge the call's latency. */
+  private readonly stalledAtStart: number | undefined = undefined;
 
   constructor(
     readonly key: GuardedKey,
-    private readonly generation: number,
-    private readonly isProbe: boolean,
-    readonly startedAt: number,
+    call: Call,
   ) {
-    this.breaker = generation === REFUSED ? undefined : key.breaker;
+    this.startedAt = call.now;
+    this.isProbe = call.isProbe;
+    this.holds = call.holds;
     key.stats.inFlight++;
-  }
-
-  hold(limiter: Limiter, value: string): void {
-    if (this.slots === undefined) this.moveLease(this.key.timeouts.running, this.startedAt);
-    this.slots = { limiter, value, next: this.slots };
-  }
-
-  /** For a call that waits on something outside the process. */
-  excuseStalls(): void {
-    const { stalls } = this.key.surroundings;
-    stalls.callBegan(this.startedAt);
-    this.stalledAtStart = stalls.stalledAt(this.startedAt);
+    for (let hold = this.holds; hold !== undefined; hold = hold.next) this.holdsSlots ||= hold.release !== undefined;
+    if (this.holdsSlots) this.moveLease((key.guards.timeout ?? key.runtime).slotHolders, this.startedAt);
+    if (key.needsOutcomes || key.guards.timeout !== undefined) {
+      key.runtime.stalls.callBegan(this.startedAt);
+      this.stalledAtStart = key.runtime.stalls.stalledAt(this.startedAt);
+    }
   }
 
   beginAnswer(now: number): void {
@@ -61,29 +49,33 @@ export class Ticket implements Deadline {
     stalledMs = this.stalledSinceStart(now),
   ): void {
     if (this.outcome !== undefined) return;
-    const { overdue } = this.key.timeouts;
+    const overdue = this.key.guards.timeout?.overdue;
     if (overdue !== undefined) this.moveLease(overdue, now);
     this.record(outcome, now, latencyMs, Math.max(0, latencyMs - stalledMs));
   }
 
   /** The call has really ended. Only the first outcome counts. */
-  settle(outcome: Outcome, now: number, latencyMs = this.firstValue?.latencyMs ?? now - this.startedAt): void {
+  settle(
+    outcome: Outcome,
+    now: number,
+    latencyMs = this.firstValue?.latencyMs ?? now - this.startedAt,
+    stalledMs = this.firstValue?.stalledMs ?? this.stalledSinceStart(now),
+  ): void {
     if (!this.isRunning) return;
     this.isRunning = false;
     this.key.stats.inFlight--;
-    const judgedMs = latencyMs - (this.firstValue?.stalledMs ?? this.stalledSinceStart(now));
+    const judgedMs = Math.max(0, latencyMs - stalledMs);
     this.release(this.outcome ?? outcome, judgedMs);
     if (this.outcome === undefined) this.record(outcome, now, latencyMs, judgedMs);
   }
 
   /** The lease is up. A call that has no outcome yet may still give one. */
   expire(): void {
-    const now = performance.now();
-    if (this.slots !== undefined) {
-      this.key.warn('A call never ended, so its concurrency slot was taken back. Does it ignore its signal?', now);
+    if (this.holdsSlots) {
+      this.key.warn('A call never ended, so its concurrency slot was taken back. Does it ignore its signal?');
     }
     if (this.outcome === undefined) this.release('abandoned', 0);
-    else this.settle(this.outcome, now);
+    else this.settle(this.outcome, this.key.runtime.clock.now());
   }
 
   private moveLease(lease: Deadlines, now: number): void {
@@ -93,22 +85,22 @@ export class Ticket implements Deadline {
 
   private release(outcome: Outcome, latencyMs: number): void {
     this.lease?.remove(this);
-    let slot = this.slots;
-    this.slots = undefined;
-    for (; slot !== undefined; slot = slot.next) slot.limiter.release?.(slot.value, outcome, latencyMs);
+    if (!this.holdsSlots) return;
+    this.holdsSlots = false;
+    for (let hold = this.holds; hold !== undefined; hold = hold.next) hold.release?.(outcome, latencyMs);
   }
 
   stalledSinceStart(now: number): number {
     if (this.stalledAtStart === undefined) return 0;
-    return this.key.surroundings.stalls.stalledAt(now) - this.stalledAtStart;
+    return this.key.runtime.stalls.stalledAt(now) - this.stalledAtStart;
   }
 
   /** Reports carry the latency that the caller felt. Guards go by `judgedMs`. */
   private record(outcome: Outcome, now: number, latencyMs: number, judgedMs: number): void {
-    const { name, stats, surroundings } = this.key;
+    const { name, stats, runtime } = this.key;
     this.outcome = outcome;
-    if (this.stalledAtStart !== undefined) surroundings.stalls.callEnded();
-    this.breaker?.record(this.generation, outcome, judgedMs, now);
+    if (this.stalledAtStart !== undefined) runtime.stalls.callEnded();
+    for (let hold = this.holds; hold !== undefined; hold = hold.next) hold.record?.(outcome, judgedMs, now);
     if (outcome === 'abandoned') return;
     const { counts } = stats;
     if (outcome === 'success') counts.ok++;
@@ -117,7 +109,7 @@ export class Ticket implements Deadline {
     if (this.isProbe) counts.probes++;
     if (this.isProbe && outcome !== 'success') counts.probeFailures++;
     stats.addLatency(latencyMs);
-    const { events } = surroundings.telemetry;
+    const { events } = runtime.telemetry;
     if (events.listeners.call.length > 0 && this.key.isCounted) events.emit('call', { key: name, outcome, latencyMs });
   }
 }

@@ -114,7 +114,7 @@ export interface Pass {
   readonly limit: LimitStanding | undefined;
 }
 
-/** Leave to make one call. It holds its concurrency slots until it is settled. */
+/** Permission to make one call. It holds its concurrency slots until it is settled. */
 export interface Permit extends Pass {
   /** The rule's timeout, for the holder to enforce. */
   readonly timeoutMs: number | undefined;

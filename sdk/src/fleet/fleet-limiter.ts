@@ -1,7 +1,8 @@
 import type { CompiledLimit, FleetMode } from '@spillway/contract';
 import type { AcquireOptions, Outcome, SpendOptions } from '../engine/types.js';
 import { createLimiter } from '../guards/limits/create-limiter.js';
-import type { Limiter, Standing, Verdict } from '../guards/limits/limiter.js';
+import type { Limiter, Usage, Verdict } from '../guards/limits/limiter.js';
+import type { Clock } from '../guards/time/clock.js';
 
 /** Windows round a part of their count up, which over a fleet would pass the limit, so it is rounded down first. */
 function wholeCallsShare(limit: CompiledLimit, share: number): number {
@@ -22,8 +23,9 @@ export class FleetLimiter<Definition extends CompiledLimit = CompiledLimit> impl
   constructor(
     readonly key: string,
     public limit: Definition,
+    protected readonly clock: Clock,
   ) {
-    this.local = createLimiter(limit);
+    this.local = createLimiter(limit, clock);
     this.release = this.local.release?.bind(this.local);
   }
 
@@ -38,32 +40,32 @@ export class FleetLimiter<Definition extends CompiledLimit = CompiledLimit> impl
     return 'divided';
   }
 
-  check(value: string, demand: SpendOptions, now: number): Verdict {
-    return this.local.check(value, demand, now);
+  check(value: string, options: SpendOptions, now: number): Verdict {
+    return this.local.check(value, options, now);
   }
 
-  take(value: string, demand: SpendOptions, now: number): void {
-    this.local.take(value, demand, now);
+  take(value: string, options: SpendOptions, now: number): void {
+    this.local.take(value, options, now);
   }
 
-  wait(value: string, demand: AcquireOptions, now: number): Promise<boolean> {
-    return this.local.wait?.(value, demand, now) ?? Promise.resolve(false);
+  wait(value: string, options: AcquireOptions, now: number): Promise<boolean> {
+    return this.local.wait?.(value, options, now) ?? Promise.resolve(false);
   }
 
-  refund(value: string, demand: SpendOptions, now: number, spentAt?: number): void {
-    this.local.refund(value, demand, now, spentAt);
+  refund(value: string, options: SpendOptions, now: number, spentAt?: number): void {
+    this.local.refund(value, options, now, spentAt);
   }
 
-  remaining(value: string, demand: SpendOptions, now: number): number {
-    return this.local.remaining(value, demand, now);
+  remaining(value: string, options: SpendOptions, now: number): number {
+    return this.local.remaining(value, options, now);
   }
 
-  retryAfterMs(value: string, demand: SpendOptions, now: number): number {
-    return this.local.retryAfterMs(value, demand, now);
+  retryAfterMs(value: string, options: SpendOptions, now: number): number {
+    return this.local.retryAfterMs(value, options, now);
   }
 
-  standing(value: string, demand: SpendOptions, now: number): Standing {
-    return this.local.standing(value, demand, now);
+  usage(value: string, options: SpendOptions, now: number): Usage {
+    return this.local.usage(value, options, now);
   }
 
   retune(limit: Definition, evenShare: number, now: number): void {

@@ -2,6 +2,7 @@ import { describeMissingRedis, FLEET_EVENTS, LEASE_MS, limitId, needsRedis } fro
 import { LINK_TIMING, MOST_FLEET_LIMITS, quote } from '@spillway/contract';
 import type { FleetDemand, FleetMode, Lease, CompiledLimit } from '@spillway/contract';
 import type { Limiter } from '../guards/limits/limiter.js';
+import type { Clock } from '../guards/time/clock.js';
 import { Notices } from '../sync/notices.js';
 import { given } from '../sync/options.js';
 import type { Sync } from '../sync/sync.js';
@@ -29,6 +30,7 @@ export class Fleet {
     options: FleetOptions,
     private readonly sync: Sync,
     private readonly logger: SyncLogger,
+    private readonly clock: Clock,
   ) {
     this.notices = new Notices(logger);
     const redis = given(options.redis, 'SPILLWAY_REDIS_URL');
@@ -62,7 +64,7 @@ export class Fleet {
 
   receive(event: string, payload: unknown): void {
     if (event !== FLEET_EVENTS.leases || this.closed) return;
-    const now = performance.now();
+    const now = this.clock.now();
     const shares = new Map((payload as Lease[]).map(({ key, name, share }) => [limitId(key, name), share]));
     for (const limiter of this.limiters) {
       const share = shares.get(limitId(limiter.key, limiter.limit.name)) ?? 0;
@@ -98,7 +100,7 @@ export class Fleet {
     this.closed = true;
     clearInterval(this.ticker);
     for (const limiter of this.limiters) {
-      if (limiter instanceof LeasedLimiter) limiter.setLease(undefined, performance.now());
+      if (limiter instanceof LeasedLimiter) limiter.setLease(undefined, this.clock.now());
       if (limiter instanceof RedisLimiter) limiter.giveBack();
     }
     this.census?.leave();
@@ -106,9 +108,12 @@ export class Fleet {
   }
 
   private create(key: string, limit: CompiledLimit): FleetLimiter {
-    if (this.store && 'rate' in limit) return new RedisRate(key, limit, this.store);
-    if (this.store && limit.algorithm === 'concurrency') return new RedisConcurrency(key, limit, this.store);
-    return 'rate' in limit && !needsRedis(limit) ? new LeasedLimiter(key, limit) : new FleetLimiter(key, limit);
+    if (this.store && 'rate' in limit) return new RedisRate(key, limit, this.clock, this.store);
+    if (this.store && limit.algorithm === 'concurrency')
+      return new RedisConcurrency(key, limit, this.clock, this.store);
+    return 'rate' in limit && !needsRedis(limit)
+      ? new LeasedLimiter(key, limit, this.clock)
+      : new FleetLimiter(key, limit, this.clock);
   }
 
   private note(topic: string, affected: FleetLimiter[], describe: (limit: CompiledLimit) => string): void {
@@ -119,7 +124,7 @@ export class Fleet {
   }
 
   private tick(): void {
-    const now = performance.now();
+    const now = this.clock.now();
     for (const limiter of this.limiters) limiter.tick?.(now);
     this.limiters = this.limiters.filter(({ closed }) => !closed);
     this.warnings();

@@ -1,11 +1,12 @@
 import { compileLimit, type CompiledRateLimit, type RateLimit } from '@spillway/contract';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { systemClock } from '../guards/time/clock.js';
 import { LeasedLimiter } from './leased-limiter.js';
 
 function leased(written: RateLimit, fleetSize: number) {
   const limit = compileLimit(written) as CompiledRateLimit;
-  const limiter = new LeasedLimiter('pay', limit);
+  const limiter = new LeasedLimiter('pay', limit, systemClock);
   limiter.retune(limit, 1 / fleetSize, 0);
   return limiter;
 }

@@ -12,16 +12,16 @@ export class LeasedLimiter extends FleetLimiter<CompiledRateLimit> {
   /** What callers ask for, as a multiple of the whole limit. */
   demand = 0;
   private asked = 0;
-  private measuredAt = performance.now();
+  private measuredAt = this.clock.now();
   private lease?: { share: number; expiresAt: number };
 
   override mode(): FleetMode {
     return this.lease ? 'lease' : 'fallback';
   }
 
-  override check(value: string, demand: SpendOptions, now: number): Verdict {
-    this.asked += demand.cost ?? this.limit.cost;
-    return this.local.check(value, demand, now);
+  override check(value: string, options: SpendOptions, now: number): Verdict {
+    this.asked += options.cost ?? this.limit.cost;
+    return this.local.check(value, options, now);
   }
 
   override tick(now: number): void {

@@ -1,5 +1,6 @@
 import type { Permit } from '../../engine/types.js';
-import { startDeadline } from '../../guards/time/timers.js';
+import { systemClock, type Timer } from '../../guards/time/clock.js';
+import { startDeadline } from '../../guards/time/waiting.js';
 
 /** As `settle` and `timeOut` take them. */
 export type Reading = [latencyMs: number, stalledMs: number];
@@ -8,7 +9,7 @@ export type Reading = [latencyMs: number, stalledMs: number];
 export class PermitTimer {
   private startedAt = 0;
   private stalledAtStart = 0;
-  private timer: NodeJS.Timeout | undefined;
+  private timer: Timer | undefined;
 
   /** If a caller is waiting on the work, the timer keeps the process alive. */
   constructor(
@@ -21,17 +22,17 @@ export class PermitTimer {
 
   restart(): void {
     const { timeoutMs } = this.permit;
-    this.startedAt = performance.now();
+    this.startedAt = systemClock.now();
     this.stalledAtStart = this.permit.stalledMs();
     if (timeoutMs !== undefined && this.timer === undefined) this.wait(timeoutMs, timeoutMs);
   }
 
   read(): Reading {
-    return [performance.now() - this.startedAt, this.permit.stalledMs() - this.stalledAtStart];
+    return [systemClock.now() - this.startedAt, this.permit.stalledMs() - this.stalledAtStart];
   }
 
   stop(): void {
-    clearTimeout(this.timer);
+    systemClock.stopTimer(this.timer);
     this.timer = undefined;
   }
 
@@ -45,7 +46,7 @@ export class PermitTimer {
       if (leftMs > 0) this.wait(leftMs, timeoutMs);
       else this.onTimeout();
     };
-    const timer = (this.timer = startDeadline(check, delayMs, performance.now()));
+    const timer = (this.timer = startDeadline(systemClock, check, delayMs));
     if (!this.isAwaited) timer.unref();
   }
 }

@@ -1,7 +1,7 @@
 import type { CompiledLimit } from '@spillway/contract';
 import type { AcquireOptions, Outcome, SpendOptions } from '../../engine/types.js';
 import { Headroom } from '../../guards/limits/headroom.js';
-import type { Standing, Verdict } from '../../guards/limits/limiter.js';
+import type { Usage, Verdict } from '../../guards/limits/limiter.js';
 import { RedisLimiter } from './redis-limiter.js';
 import { SlotPool } from './slot-pool.js';
 
@@ -19,43 +19,43 @@ export class RedisConcurrency extends RedisLimiter<CompiledLimit<'concurrency'>>
     this.count(value, -1);
   };
 
-  override check(value: string, demand: SpendOptions, now: number): Verdict {
-    if (!this.onRedis) return this.local.check(value, demand, now);
-    return this.ceilingOf(value, demand) === 0 ? 'refuse' : 'wait';
+  override check(value: string, options: SpendOptions, now: number): Verdict {
+    if (!this.onRedis) return this.local.check(value, options, now);
+    return this.ceilingOf(value, options) === 0 ? 'refuse' : 'wait';
   }
 
-  goesOnCredit(value: string, demand: SpendOptions, now: number): boolean {
-    return this.remaining(value, demand, now) > 0;
+  goesOnCredit(value: string, options: SpendOptions, now: number): boolean {
+    return this.remaining(value, options, now) > 0;
   }
 
-  override take(value: string, demand: SpendOptions, now: number): void {
-    this.local.take(value, demand, now);
+  override take(value: string, options: SpendOptions, now: number): void {
+    this.local.take(value, options, now);
     this.count(value, 1);
   }
 
-  override async wait(value: string, demand: AcquireOptions, now: number): Promise<boolean> {
-    const answer = this.onRedis ? await this.waitOnRedis(value, demand, now) : 'failed';
-    if (answer === 'granted') this.local.take(value, demand, performance.now());
+  override async wait(value: string, options: AcquireOptions, now: number): Promise<boolean> {
+    const answer = this.onRedis ? await this.waitOnRedis(value, options, now) : 'failed';
+    if (answer === 'granted') this.local.take(value, options, this.clock.now());
     if (answer !== 'failed') return answer === 'granted';
-    const admitted = await this.decideLocally(value, demand);
+    const admitted = await this.decideLocally(value, options);
     if (admitted) this.count(value, 1);
     return admitted;
   }
 
-  override refund(value: string, demand: SpendOptions, now: number): void {
-    this.local.refund(value, demand, now);
+  override refund(value: string, options: SpendOptions, now: number): void {
+    this.local.refund(value, options, now);
     this.count(value, -1);
   }
 
-  override remaining(value: string, demand: SpendOptions, now: number): number {
-    if (!this.onRedis) return this.local.remaining(value, demand, now);
+  override remaining(value: string, options: SpendOptions, now: number): number {
+    if (!this.onRedis) return this.local.remaining(value, options, now);
     const pool = this.pools.get(value);
     const others = pool && now - pool.others.at < FRESH_MS ? pool.others.slots : 0;
-    return Math.max(0, this.ceilingOf(value, demand) - (pool?.running ?? 0) - others);
+    return Math.max(0, this.ceilingOf(value, options) - (pool?.running ?? 0) - others);
   }
 
-  override standing(value: string, demand: SpendOptions, now: number): Standing {
-    return { ...super.standing(value, demand, now), remaining: this.remaining(value, demand, now) };
+  override usage(value: string, options: SpendOptions, now: number): Usage {
+    return { ...super.usage(value, options, now), remaining: this.remaining(value, options, now) };
   }
 
   override retune(limit: CompiledLimit<'concurrency'>, evenShare: number, now: number): void {
@@ -76,11 +76,11 @@ export class RedisConcurrency extends RedisLimiter<CompiledLimit<'concurrency'>>
     }
   }
 
-  private waitOnRedis(value: string, demand: AcquireOptions, now: number): ReturnType<SlotPool['wait']> {
-    const { priority, signal } = demand;
+  private waitOnRedis(value: string, options: AcquireOptions, now: number): ReturnType<SlotPool['wait']> {
+    const { priority, signal } = options;
     const queue = priority === 'sheddable' ? 0 : this.limit.queue;
     const until = now + this.limit.maxWaitMs;
-    return this.poolOf(value).wait({ ceiling: this.ceilingOf(value, demand), priority, signal, queue, until });
+    return this.poolOf(value).wait({ ceiling: this.ceilingOf(value, options), priority, signal, queue, until });
   }
 
   private ceilingOf(value: string, { priority }: SpendOptions): number {
@@ -97,7 +97,7 @@ export class RedisConcurrency extends RedisLimiter<CompiledLimit<'concurrency'>>
 
   private poolOf(value: string): SlotPool {
     let pool = this.pools.get(value);
-    if (!pool) this.pools.set(value, (pool = new SlotPool(this.store.holder, this.runnerFor(value))));
+    if (!pool) this.pools.set(value, (pool = new SlotPool(this.store.holder, this.runnerFor(value), this.clock)));
     return pool;
   }
 }

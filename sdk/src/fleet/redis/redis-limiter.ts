@@ -1,5 +1,6 @@
 import type { CompiledLimit, FleetMode } from '@spillway/contract';
 import type { AcquireOptions } from '../../engine/types.js';
+import type { Clock } from '../../guards/time/clock.js';
 import { FleetLimiter } from '../fleet-limiter.js';
 import type { RedisStore, Runner } from './store.js';
 
@@ -16,9 +17,10 @@ export abstract class RedisLimiter<Definition extends CompiledLimit = CompiledLi
   constructor(
     key: string,
     limit: Definition,
+    clock: Clock,
     protected readonly store: RedisStore,
   ) {
-    super(key, limit);
+    super(key, limit, clock);
     this.onRedis = store.usable;
   }
 
@@ -62,11 +64,11 @@ export abstract class RedisLimiter<Definition extends CompiledLimit = CompiledLi
   }
 
   /** Decides a call that was waiting for Redis when it failed. */
-  protected async decideLocally(value: string, demand: AcquireOptions): Promise<boolean> {
-    const now = performance.now();
-    const verdict = demand.signal?.aborted ? 'refuse' : this.local.check(value, demand, now);
-    if (verdict === 'admit') super.take(value, demand, now);
-    return verdict === 'wait' ? super.wait(value, demand, now) : verdict === 'admit';
+  protected async decideLocally(value: string, options: AcquireOptions): Promise<boolean> {
+    const now = this.clock.now();
+    const verdict = options.signal?.aborted ? 'refuse' : this.local.check(value, options, now);
+    if (verdict === 'admit') super.take(value, options, now);
+    return verdict === 'wait' ? super.wait(value, options, now) : verdict === 'admit';
   }
 
   private redisKey(value: string): string {
@@ -91,6 +93,6 @@ export abstract class RedisLimiter<Definition extends CompiledLimit = CompiledLi
   private move(onRedis: boolean): void {
     if (this.onRedis === onRedis) return;
     this.onRedis = onRedis;
-    this.retuneLocal(performance.now());
+    this.retuneLocal(this.clock.now());
   }
 }

@@ -1,7 +1,7 @@
 import type { CompiledRateLimit } from '@spillway/contract';
 import type { AcquireOptions, Priority, SpendOptions } from '../../engine/types.js';
-import type { Standing, Verdict } from '../../guards/limits/limiter.js';
-import { pause } from '../../guards/time/timers.js';
+import type { Usage, Verdict } from '../../guards/limits/limiter.js';
+import { pause } from '../../guards/time/waiting.js';
 import { RedisLimiter } from './redis-limiter.js';
 import { Slice } from './slice.js';
 import { termsOf, type Terms } from './terms.js';
@@ -22,62 +22,62 @@ export class RedisRate extends RedisLimiter<CompiledRateLimit> {
     critical: new Map(),
   };
 
-  override check(value: string, demand: SpendOptions, now: number): Verdict {
-    const slice = this.sliceOf(value, demand);
-    if (!slice) return this.local.check(value, demand, now);
-    const cost = this.costOf(demand);
+  override check(value: string, options: SpendOptions, now: number): Verdict {
+    const slice = this.sliceOf(value, options);
+    if (!slice) return this.local.check(value, options, now);
+    const cost = this.costOf(options);
     if (cost === 0 || slice.offers(cost, now)) return 'admit';
     if (slice.refuses(cost, now)) return 'refuse';
     return 'wait';
   }
 
   /** The local count of the whole quota stands in for a slice that has been forgotten. */
-  goesOnCredit(value: string, demand: SpendOptions, now: number): boolean {
-    const slice = this.sliceOf(value, demand);
+  goesOnCredit(value: string, options: SpendOptions, now: number): boolean {
+    const slice = this.sliceOf(value, options);
     slice?.refill();
-    const isCovered = slice?.allowsCredit(this.costOf(demand), this.evenShare, now) ?? false;
-    return isCovered && this.local.check(value, demand, now) === 'admit';
+    const isCovered = slice?.allowsCredit(this.costOf(options), this.evenShare, now) ?? false;
+    return isCovered && this.local.check(value, options, now) === 'admit';
   }
 
-  override take(value: string, demand: SpendOptions, now: number): void {
-    const slice = this.sliceOf(value, demand);
-    slice?.spend(this.costOf(demand), now);
-    if (slice) this.countLocally(value, demand, now);
-    else this.local.take(value, demand, now);
+  override take(value: string, options: SpendOptions, now: number): void {
+    const slice = this.sliceOf(value, options);
+    slice?.spend(this.costOf(options), now);
+    if (slice) this.countLocally(value, options, now);
+    else this.local.take(value, options, now);
   }
 
-  override async wait(value: string, demand: AcquireOptions, now: number): Promise<boolean> {
-    const slice = this.sliceOf(value, demand);
-    if (!slice) return super.wait(value, demand, now);
-    const turn = await slice.wait(this.costOf(demand));
+  override async wait(value: string, options: AcquireOptions, now: number): Promise<boolean> {
+    const slice = this.sliceOf(value, options);
+    if (!slice) return super.wait(value, options, now);
+    const turn = await slice.wait(this.costOf(options));
     if (turn === 'refused') return false;
-    if (turn === 'failed') return this.decideLocally(value, demand);
-    if (turn >= 1) await pause(turn, demand.signal);
-    if (demand.signal?.aborted) slice.refund(this.costOf(demand), performance.now());
-    else this.countLocally(value, demand, performance.now());
-    return !demand.signal?.aborted;
+    if (turn === 'failed') return this.decideLocally(value, options);
+    if (turn >= 1) await pause(this.clock, turn, options.signal);
+    if (options.signal?.aborted) slice.refund(this.costOf(options), this.clock.now());
+    else this.countLocally(value, options, this.clock.now());
+    return !options.signal?.aborted;
   }
 
-  override refund(value: string, demand: SpendOptions, now: number): void {
-    this.sliceOf(value, demand)?.refund(this.costOf(demand), now);
-    this.local.refund(value, demand, now);
+  override refund(value: string, options: SpendOptions, now: number): void {
+    this.sliceOf(value, options)?.refund(this.costOf(options), now);
+    this.local.refund(value, options, now);
   }
 
-  override remaining(value: string, demand: SpendOptions, now: number): number {
-    return this.sliceOf(value, demand)?.remaining(this.costOf(demand), now) ?? super.remaining(value, demand, now);
+  override remaining(value: string, options: SpendOptions, now: number): number {
+    return this.sliceOf(value, options)?.remaining(this.costOf(options), now) ?? super.remaining(value, options, now);
   }
 
-  override retryAfterMs(value: string, demand: SpendOptions, now: number): number {
+  override retryAfterMs(value: string, options: SpendOptions, now: number): number {
     return (
-      this.sliceOf(value, demand)?.retryAfterMs(this.costOf(demand), now) ?? super.retryAfterMs(value, demand, now)
+      this.sliceOf(value, options)?.retryAfterMs(this.costOf(options), now) ?? super.retryAfterMs(value, options, now)
     );
   }
 
-  override standing(value: string, demand: SpendOptions, now: number): Standing {
-    const local = super.standing(value, demand, now);
-    const slice = this.sliceOf(value, demand);
+  override usage(value: string, options: SpendOptions, now: number): Usage {
+    const local = super.usage(value, options, now);
+    const slice = this.sliceOf(value, options);
     if (!slice) return local;
-    const remaining = this.remaining(value, demand, now);
+    const remaining = this.remaining(value, options, now);
     return { ...local, remaining, resetMs: slice.resetMs(now), nextMs: slice.nextMs(now) };
   }
 
@@ -104,12 +104,12 @@ export class RedisRate extends RedisLimiter<CompiledRateLimit> {
     }
   }
 
-  private costOf(demand: SpendOptions): number {
-    return demand.cost ?? this.limit.cost;
+  private costOf(options: SpendOptions): number {
+    return options.cost ?? this.limit.cost;
   }
 
-  private countLocally(value: string, demand: SpendOptions, now: number): void {
-    if (this.local.check(value, demand, now) === 'admit') this.local.take(value, demand, now);
+  private countLocally(value: string, options: SpendOptions, now: number): void {
+    if (this.local.check(value, options, now) === 'admit') this.local.take(value, options, now);
   }
 
   /** Undefined when the local limiter decides: on the fallback, and for a rate that needs no counting. */
@@ -122,7 +122,7 @@ export class RedisRate extends RedisLimiter<CompiledRateLimit> {
     const terms = this.exceptions.has(value) ? this.exceptions.get(value) : this.terms;
     if (!terms) return undefined;
     if (slices.size >= MOST_SLICES) forgetOldest(slices);
-    const slice = new Slice(terms, priority, this.runnerFor(value));
+    const slice = new Slice(terms, priority, this.runnerFor(value), this.clock);
     slices.set(id, slice);
     return slice;
   }

@@ -1,5 +1,6 @@
 import type { Priority } from '../../engine/types.js';
 import { EPSILON } from '../../guards/limits/headroom.js';
+import type { Clock } from '../../guards/time/clock.js';
 import { PARTS_OF_A_CALL } from './script.js';
 import type { Runner } from './store.js';
 import type { Terms } from './terms.js';
@@ -45,6 +46,7 @@ export class Slice {
     private readonly terms: Terms,
     private readonly priority: Priority | undefined,
     private readonly run: Runner,
+    private readonly clock: Clock,
   ) {}
 
   /** Notes that a call was asked for, and says whether its tokens are here. */
@@ -163,7 +165,7 @@ export class Slice {
 
   private async exchange(): Promise<void> {
     const request = ++this.requests;
-    const sentAt = performance.now();
+    const sentAt = this.clock.now();
     const { terms, owed, stamp } = this;
     const costs = this.waiters.filter((waiter) => waiter.request === request).map(({ cost }) => cost);
     const unit = costs.reduce((least, cost) => Math.min(least, cost), costs[0] ?? this.asked.cost);
@@ -188,7 +190,7 @@ export class Slice {
     const [units = 0, partsLeft = 0, retryMs = 0, resetMs = 0, stamp = 0, usableMs = 0] = answer;
     const { terms } = this;
     const granted = units * unit;
-    const now = performance.now();
+    const now = this.clock.now();
     this.known = { at: now, left: partsLeft / PARTS_OF_A_CALL, retryAt: now + retryMs, resetAt: now + resetMs };
     // A fixed window's tokens die with it.
     if (terms.algorithm === 'fixed-window' && stamp !== this.stamp) this.tokens = 0;

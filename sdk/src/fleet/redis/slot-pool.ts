@@ -1,4 +1,5 @@
 import type { Priority } from '../../engine/types.js';
+import type { Clock, Timer } from '../../guards/time/clock.js';
 import type { Runner } from './store.js';
 
 /** A holder renews each second, so a crashed one's slots come back within this long. */
@@ -32,11 +33,12 @@ export class SlotPool {
   private waiters: Waiter[] = [];
   private requests = 0;
   private queued = false;
-  private pollTimer?: NodeJS.Timeout;
+  private pollTimer?: Timer;
 
   constructor(
     private readonly holder: string,
     private readonly run: Runner,
+    private readonly clock: Clock,
   ) {}
 
   get waiting(): number {
@@ -70,7 +72,7 @@ export class SlotPool {
       return;
     }
     const [granted = 0, others = 0] = answer;
-    this.others = { slots: others, at: performance.now() };
+    this.others = { slots: others, at: this.clock.now() };
     this.serve(request, granted);
     // Slots that were granted and found no taker go back.
     if (request === this.requests && granted > this.running) this.report();
@@ -78,7 +80,7 @@ export class SlotPool {
   }
 
   private serve(request: number, granted: number): void {
-    const now = performance.now();
+    const now = this.clock.now();
     const inTurn = this.waiters.sort((a, b) => Number(b.priority === 'critical') - Number(a.priority === 'critical'));
     let ahead = 0;
     this.waiters = inTurn.filter((waiter) => {
@@ -93,7 +95,7 @@ export class SlotPool {
   }
 
   private pollLater(): void {
-    this.pollTimer ??= setTimeout(() => {
+    this.pollTimer ??= this.clock.startTimer(() => {
       this.pollTimer = undefined;
       if (this.waiting > 0) this.report();
     }, QUEUE_POLL_MS);

@@ -1,12 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { BreakerState, BreakerTransition, Compiled, KeyEntry } from '@spillway/contract';
 import type { Outcome } from '../../engine/types.js';
-import { Spread } from '../spread.js';
 import { carryOver, CountWindow, TimeWindow, type CallWindow } from './call-window.js';
 import { Thresholds, type Cause } from './thresholds.js';
-
-/** What `admit` gives a refused call. No result is ever recorded under it. */
-export const REFUSED = -1;
 
 const FIRST_RAMP_PERCENT = 10;
 
@@ -31,7 +27,6 @@ export class CircuitBreaker {
   private failedProbeRounds = 0;
   private probing = { running: 0, passed: 0, lastStartedAt: 0 };
   private rampEndsAt = -Infinity;
-  private readonly spread = new Spread();
 
   private thresholds: Thresholds;
   private window: CallWindow;
@@ -72,8 +67,8 @@ export class CircuitBreaker {
     return this.state;
   }
 
-  /** Whether every call would be refused now. It claims nothing. */
-  isShut(now: number): boolean {
+  /** True while it is open, or half-open with all its probes out. */
+  refusesEveryCall(now: number): boolean {
     const state = this.stateAt(now);
     if (state !== 'half-open') return state === 'open';
     const { probing } = this;
@@ -88,21 +83,12 @@ export class CircuitBreaker {
     return FIRST_RAMP_PERCENT + ((100 - FIRST_RAMP_PERCENT) * (now - this.since)) / (this.rampEndsAt - this.since);
   }
 
-  /**
-   * For a check, whose outcome will never be known, and which therefore cannot be a probe. It passes while a probe
-   * could, or a check in front of every call would keep the probes out, and the breaker half-open for ever.
-   */
-  passes(now: number): boolean {
-    if (this.state !== 'closed') return !this.isShut(now);
-    return now >= this.rampEndsAt || this.spread.next() < this.rampPercent(now);
-  }
-
-  /** The generation under which to record the call, or `REFUSED`. */
-  admit(now: number): number {
-    if (this.state === 'closed') return this.passes(now) ? this.generation : REFUSED;
-    if (this.isShut(now)) return REFUSED;
-    this.probing.running++;
-    this.probing.lastStartedAt = now;
+  /** Notes that an admitted call begins. Returns the generation under which to record it. */
+  begin(now: number): number {
+    if (this.state === 'half-open') {
+      this.probing.running++;
+      this.probing.lastStartedAt = now;
+    }
     return this.generation;
   }
 

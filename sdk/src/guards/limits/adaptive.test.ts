@@ -1,11 +1,12 @@
 import { compileLimit } from '@spillway/contract';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { systemClock } from '../time/clock.js';
 import { createLimiter } from './create-limiter.js';
 
 function adaptive(fields = {}) {
   const limit = compileLimit({ algorithm: 'adaptive', ...fields });
-  const limiter = createLimiter(limit);
+  const limiter = createLimiter(limit, systemClock);
   limiter.retune(limit, 1, 0);
   let inFlight = 0;
   return {

@@ -2,7 +2,7 @@ import type { CompiledLimit } from '@spillway/contract';
 import type { Outcome, SpendOptions } from '../../engine/types.js';
 import { CapacityEstimate } from './capacity-estimate.js';
 import { Headroom } from './headroom.js';
-import type { Limiter, Standing, Verdict } from './limiter.js';
+import type { Limiter, Usage, Verdict } from './limiter.js';
 
 /** A concurrency limit that follows the dependency's capacity. It has no queue, since waiting is what it removes. */
 export class Adaptive implements Limiter<CompiledLimit<'adaptive'>> {
@@ -10,8 +10,8 @@ export class Adaptive implements Limiter<CompiledLimit<'adaptive'>> {
   private headroom = new Headroom();
   private inFlight = 0;
 
-  check(value: string, demand: SpendOptions): Verdict {
-    return this.remaining(value, demand) > 0 ? 'admit' : 'refuse';
+  check(value: string, options: SpendOptions): Verdict {
+    return this.remaining(value, options) > 0 ? 'admit' : 'refuse';
   }
 
   take(): void {
@@ -38,8 +38,8 @@ export class Adaptive implements Limiter<CompiledLimit<'adaptive'>> {
     return 0;
   }
 
-  standing(value: string, demand: SpendOptions): Standing {
-    return { quota: this.capacity.limit, remaining: this.remaining(value, demand), resetMs: 0 };
+  usage(value: string, options: SpendOptions): Usage {
+    return { quota: this.capacity.limit, remaining: this.remaining(value, options), resetMs: 0 };
   }
 
   retune(limit: CompiledLimit<'adaptive'>): void {

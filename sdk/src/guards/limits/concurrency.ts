@@ -1,7 +1,8 @@
 import type { CompiledLimit } from '@spillway/contract';
 import type { AcquireOptions, Priority, SpendOptions } from '../../engine/types.js';
+import type { Clock } from '../time/clock.js';
 import { Headroom } from './headroom.js';
-import type { Limiter, Standing, Verdict } from './limiter.js';
+import type { Limiter, Usage, Verdict } from './limiter.js';
 import { Line } from './line.js';
 
 class Pool {
@@ -30,6 +31,8 @@ export class Concurrency implements Limiter<CompiledLimit<'concurrency'>> {
   /** Only values with a call running or waiting. */
   private readonly pools = new Map<string, Pool>();
 
+  constructor(private readonly clock: Clock) {}
+
   check(value: string, { priority }: SpendOptions): Verdict {
     const pool = this.poolOf(value);
     const ceiling = this.ceilingOf(value, priority);
@@ -47,7 +50,7 @@ export class Concurrency implements Limiter<CompiledLimit<'concurrency'>> {
 
   wait(value: string, { priority, signal }: AcquireOptions): Promise<boolean> {
     const pool = this.openPool(value);
-    const lines = (pool.lines ??= { critical: new Line(), normal: new Line() });
+    const lines = (pool.lines ??= { critical: new Line(this.clock), normal: new Line(this.clock) });
     if (pool.waiting >= this.queue) lines.normal.last?.leave(false);
     return lines[priority === 'critical' ? 'critical' : 'normal'].join(signal, {
       maxWaitMs: this.maxWaitMs,
@@ -76,8 +79,8 @@ export class Concurrency implements Limiter<CompiledLimit<'concurrency'>> {
     return 0;
   }
 
-  standing(value: string, demand: SpendOptions): Standing {
-    return { quota: this.maxOf(value), remaining: this.remaining(value, demand), resetMs: 0 };
+  usage(value: string, options: SpendOptions): Usage {
+    return { quota: this.maxOf(value), remaining: this.remaining(value, options), resetMs: 0 };
   }
 
   retune(limit: CompiledLimit<'concurrency'>, share: number): void {

@@ -1,4 +1,5 @@
 import type { Algorithm, CompiledLimit } from '@spillway/contract';
+import type { Clock } from '../time/clock.js';
 import { Adaptive } from './adaptive.js';
 import { Concurrency } from './concurrency.js';
 import { FixedWindow } from './fixed-window.js';
@@ -8,7 +9,7 @@ import { SlidingWindow } from './sliding-window.js';
 import { TokenBucket } from './token-bucket.js';
 
 /** A new algorithm takes one entry here. */
-const LIMITERS: Record<Algorithm, new (limit: CompiledLimit) => Limiter> = {
+const LIMITERS: Record<Algorithm, new (clock: Clock, limit: CompiledLimit) => Limiter> = {
   'token-bucket': TokenBucket,
   'leaky-bucket': LeakyBucket,
   'fixed-window': FixedWindow,
@@ -18,6 +19,6 @@ const LIMITERS: Record<Algorithm, new (limit: CompiledLimit) => Limiter> = {
 };
 
 /** A limiter that counts in this process. It admits nothing until it has been given its figures with `retune`. */
-export function createLimiter(limit: CompiledLimit): Limiter {
-  return new LIMITERS[limit.algorithm](limit);
+export function createLimiter(limit: CompiledLimit, clock: Clock): Limiter {
+  return new LIMITERS[limit.algorithm](clock, limit);
 }

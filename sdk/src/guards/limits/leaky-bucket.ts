@@ -1,6 +1,6 @@
 import type { CompiledLimit, CompiledQuota } from '@spillway/contract';
 import type { AcquireOptions, SpendOptions } from '../../engine/types.js';
-import { startTimer } from '../time/timers.js';
+import type { Clock, Timer } from '../time/clock.js';
 import { Bucket } from './bucket.js';
 import { EPSILON } from './headroom.js';
 import type { Verdict } from './limiter.js';
@@ -12,7 +12,7 @@ type LeakyBucketLimit = CompiledLimit<'leaky-bucket'>;
 /** Timers are good to a millisecond, so a turn that is due within one is not missed at the end of `maxWait`. */
 const TIMER_GRAIN_MS = 1;
 
-/** One call may cost a period's count, or what drains in `maxWait`. A dearer one would shut out all others for long. */
+/** One call may cost a period's count, or what drains in `maxWait`. One that costs more would block all others for long. */
 export function mostPacedCost(
   { cost, maxWaitMs }: LeakyBucketLimit,
   { count, periodMs }: Omit<Quota, 'capacity'>,
@@ -23,7 +23,7 @@ export function mostPacedCost(
 class PacedLine extends Line {
   /** What the waiting calls have added to the backlog. */
   cost = 0;
-  timer: NodeJS.Timeout | undefined = undefined;
+  timer: Timer | undefined = undefined;
 }
 
 /** Spaces calls evenly. What is in use is the backlog, and a call goes when all that was ahead of it has drained. */
@@ -33,30 +33,34 @@ export class LeakyBucket extends Bucket<LeakyBucketLimit> {
   private mostCostByValue = new Map<string, number>();
   private readonly lines = new Map<string, PacedLine>();
 
-  override check(value: string, demand: SpendOptions, now: number): Verdict {
+  constructor(private readonly clock: Clock) {
+    super();
+  }
+
+  override check(value: string, options: SpendOptions, now: number): Verdict {
     const account = this.accountOf(value, now);
     const { count, periodMs } = account.quota;
     const backlog = this.usedOf(account, now);
-    if (count === 0 || this.isTooDear(value, demand)) return 'refuse';
+    if (count === 0 || this.costsTooMuch(value, options)) return 'refuse';
     if (backlog <= EPSILON) return 'admit';
-    const longest = this.headroom.ceiling((this.maxWaitMs * count) / periodMs, 0, demand.priority);
+    const longest = this.headroom.ceiling((this.maxWaitMs * count) / periodMs, 0, options.priority);
     return backlog <= longest + EPSILON ? 'wait' : 'refuse';
   }
 
-  wait(value: string, demand: AcquireOptions, now: number): Promise<boolean> {
-    const line = this.lines.get(value) ?? new PacedLine();
-    const spent = { cost: this.costOf(demand) };
+  wait(value: string, options: AcquireOptions, now: number): Promise<boolean> {
+    const line = this.lines.get(value) ?? new PacedLine(this.clock);
+    const spent = { cost: this.costOf(options) };
     this.lines.set(value, line);
     this.take(value, spent, now);
     line.cost += spent.cost;
-    const turn = line.join(demand.signal, {
+    const turn = line.join(options.signal, {
       maxWaitMs: this.maxWaitMs + TIMER_GRAIN_MS,
-      lastChance: () => this.pace(value, line, performance.now()),
+      lastChance: () => this.pace(value, line, this.clock.now()),
       left: (admitted) => {
         line.cost -= spent.cost;
-        if (!admitted) this.refund(value, spent, performance.now());
+        if (!admitted) this.refund(value, spent, this.clock.now());
         if (line.size > 0) return;
-        clearTimeout(line.timer);
+        this.clock.stopTimer(line.timer);
         this.lines.delete(value);
       },
     });
@@ -64,14 +68,14 @@ export class LeakyBucket extends Bucket<LeakyBucketLimit> {
     return turn;
   }
 
-  override remaining(value: string, demand: SpendOptions, now: number): number {
-    if (this.check(value, demand, now) !== 'admit') return 0;
+  override remaining(value: string, options: SpendOptions, now: number): number {
+    if (this.check(value, options, now) !== 'admit') return 0;
     return this.accountOf(value, now).quota.count === Infinity ? Infinity : 1;
   }
 
-  override retryAfterMs(value: string, demand: SpendOptions, now: number): number {
-    if (this.isTooDear(value, demand)) return Math.ceil(this.accountOf(value, now).quota.periodMs);
-    return super.retryAfterMs(value, demand, now);
+  override retryAfterMs(value: string, options: SpendOptions, now: number): number {
+    if (this.costsTooMuch(value, options)) return Math.ceil(this.accountOf(value, now).quota.periodMs);
+    return super.retryAfterMs(value, options, now);
   }
 
   override retune(limit: LeakyBucketLimit, share: number, now: number): void {
@@ -96,19 +100,22 @@ export class LeakyBucket extends Bucket<LeakyBucketLimit> {
     return 0;
   }
 
-  private isTooDear(value: string, demand: SpendOptions): boolean {
-    return this.costOf(demand) > (this.mostCostByValue.get(value) ?? this.mostCost) + EPSILON;
+  private costsTooMuch(value: string, options: SpendOptions): boolean {
+    return this.costOf(options) > (this.mostCostByValue.get(value) ?? this.mostCost) + EPSILON;
   }
 
   /** Lets go the calls whose turn has come, and sets a timer for the next. */
   private pace(value: string, line: PacedLine, now: number): void {
-    clearTimeout(line.timer);
+    this.clock.stopTimer(line.timer);
     while (line.first !== undefined) {
       const account = this.accountOf(value, now);
       const { count, periodMs } = account.quota;
       const ahead = this.usedOf(account, now) - line.cost;
       if (count > 0 && ahead > EPSILON) {
-        line.timer = startTimer(() => this.pace(value, line, performance.now()), (ahead * periodMs) / count - 1e-6);
+        line.timer = this.clock.startTimer(
+          () => this.pace(value, line, this.clock.now()),
+          (ahead * periodMs) / count - 1e-6,
+        );
         return;
       }
       line.first.leave(count > 0);

@@ -1,12 +1,14 @@
 import { Chain, type Link } from '../chain.js';
-import { onAbort, startDeadline } from '../time/timers.js';
+import type { Clock } from '../time/clock.js';
+import { onAbort } from '../time/timers.js';
+import { startDeadline } from '../time/waiting.js';
 
 interface Waiter extends Link<Waiter> {
   /** Takes the call out of its line, with its turn or without. */
   leave(admitted: boolean): void;
 }
 
-interface Patience {
+interface WaitOptions {
   maxWaitMs: number;
   /** Called when the wait is up, before giving up: a turn that falls due in the same instant still counts. */
   lastChance?: () => void;
@@ -16,13 +18,17 @@ interface Patience {
 
 /** Calls that wait for a turn, first come first served. */
 export class Line extends Chain<Waiter> {
-  join(signal: AbortSignal | undefined, { maxWaitMs, lastChance, left }: Patience): Promise<boolean> {
+  constructor(private readonly clock: Clock) {
+    super();
+  }
+
+  join(signal: AbortSignal | undefined, { maxWaitMs, lastChance, left }: WaitOptions): Promise<boolean> {
     return new Promise((resolve) => {
       let waiting = true;
       const leave = (admitted: boolean): void => {
         if (!waiting) return;
         waiting = false;
-        clearTimeout(timer);
+        this.clock.stopTimer(timer);
         stopWatching?.();
         this.remove(waiter);
         left?.(admitted);
@@ -33,7 +39,7 @@ export class Line extends Chain<Waiter> {
         if (waiting) lastChance?.();
         leave(false);
       };
-      const timer = startDeadline(giveUp, maxWaitMs, performance.now());
+      const timer = startDeadline(this.clock, giveUp, maxWaitMs);
       const stopWatching = signal && onAbort(signal, () => leave(false));
       this.push(waiter);
     });

@@ -3,6 +3,7 @@ import { compileLimit } from '@spillway/contract';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { advance, guarded, KEY, useFakeClock } from '../../../test/guarded.js';
+import { systemClock } from '../time/clock.js';
 import { createLimiter } from './create-limiter.js';
 
 const PERIOD = 1000;
@@ -19,7 +20,7 @@ const traffic = fc.array(
 /** Plays the traffic, and hands `judge` each decision with the calls admitted before it for the same value. */
 function play(written, calls, judge) {
   const limit = compileLimit(written);
-  const limiter = createLimiter(limit);
+  const limiter = createLimiter(limit, systemClock);
   limiter.retune(limit, 1, 0);
   const history = [];
   let at = 0;

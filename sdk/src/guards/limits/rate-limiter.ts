@@ -1,7 +1,7 @@
 import type { CompiledQuota, CompiledRateLimit } from '@spillway/contract';
 import type { SpendOptions } from '../../engine/types.js';
 import { EPSILON, Headroom } from './headroom.js';
-import type { Limiter, Standing, Verdict } from './limiter.js';
+import type { Limiter, Usage, Verdict } from './limiter.js';
 import { Row } from './row.js';
 import { ValueTable } from './value-table.js';
 
@@ -67,51 +67,39 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
   /** Fits an advanced row to a new quota. */
   protected refit?(row: Row, quota: Quota): void;
 
-  check(value: string, demand: SpendOptions, now: number): Verdict {
-    return this.left(value, demand, now) + EPSILON >= this.costOf(demand) ? 'admit' : 'refuse';
+  check(value: string, options: SpendOptions, now: number): Verdict {
+    return this.left(value, options, now) + EPSILON >= this.costOf(options) ? 'admit' : 'refuse';
   }
 
-  take(value: string, demand: SpendOptions, now: number): void {
-    this.spend(this.accountOf(value, now), this.costOf(demand), now);
+  take(value: string, options: SpendOptions, now: number): void {
+    this.spend(this.accountOf(value, now), this.costOf(options), now);
   }
 
-  tryTake(value: string, demand: SpendOptions, now: number): number {
-    const { row, quota } = this.accountOf(value, now);
-    if (quota === UNLIMITED) return Infinity;
-    const cost = demand.cost ?? this.cost;
-    const used = this.advance(row, quota, now) + cost;
-    const left = this.headroom.ceiling(quota.capacity, cost, demand.priority) - used + EPSILON;
-    if (left < 0) return -1;
-    row.set(USED, used);
-    if (cost > 0) this.note?.(row, cost, now);
-    return Math.floor(left);
-  }
-
-  refund(value: string, demand: SpendOptions, now: number, spentAt = now): void {
+  refund(value: string, options: SpendOptions, now: number, spentAt = now): void {
     const account = this.accountOf(value, now);
     const { row, quota } = account;
-    const amount = Math.min(this.usedOf(account, now), this.costOf(demand));
+    const amount = Math.min(this.usedOf(account, now), this.costOf(options));
     row.set(USED, row.get(USED) - (this.reclaim?.(row, quota, amount, spentAt) ?? amount));
   }
 
-  remaining(value: string, demand: SpendOptions, now: number): number {
-    return Math.max(0, Math.floor(this.left(value, demand, now) + EPSILON));
+  remaining(value: string, options: SpendOptions, now: number): number {
+    return Math.max(0, Math.floor(this.left(value, options, now) + EPSILON));
   }
 
-  retryAfterMs(value: string, demand: SpendOptions, now: number): number {
+  retryAfterMs(value: string, options: SpendOptions, now: number): number {
     const account = this.accountOf(value, now);
     const { row, quota } = account;
-    const target = this.mostUsedFor(quota, demand);
+    const target = this.mostUsedFor(quota, options);
     // Such a call never fits. The rule may change, though, and a header needs a number.
     if (target < -EPSILON || quota.count === 0) return wholeMs(quota.periodMs);
     return this.usedOf(account, now) <= target ? 0 : wholeMs(this.msUntil(row, quota, Math.max(0, target), now));
   }
 
-  standing(value: string, demand: SpendOptions, now: number): Standing {
-    const remaining = this.remaining(value, demand, now);
+  usage(value: string, options: SpendOptions, now: number): Usage {
+    const remaining = this.remaining(value, options, now);
     const { row, quota } = this.accountOf(value, now);
     const resetMs = quota.count === 0 ? quota.periodMs : row.get(USED) > 0 ? this.msUntil(row, quota, 0, now) : 0;
-    const target = this.mostUsedFor(quota, { priority: demand.priority, cost: remaining + 1 });
+    const target = this.mostUsedFor(quota, { priority: options.priority, cost: remaining + 1 });
     const nextMs = target > EPSILON && resetMs > 0 ? this.msUntil(row, quota, target, now) : resetMs;
     return {
       quota: quota.count,
@@ -138,13 +126,13 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
     this.latestValue = '';
   }
 
-  protected costOf(demand: SpendOptions): number {
-    return demand.cost ?? this.cost;
+  protected costOf(options: SpendOptions): number {
+    return options.cost ?? this.cost;
   }
 
   /** The most that may already be in use for the call to go now. */
-  protected mostUsedFor(quota: Quota, demand: SpendOptions): number {
-    return this.ceilingOf(quota, demand) - this.costOf(demand);
+  protected mostUsedFor(quota: Quota, options: SpendOptions): number {
+    return this.ceilingOf(quota, options) - this.costOf(options);
   }
 
   protected usedOf({ row, quota }: Account, now: number): number {
@@ -168,13 +156,15 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
     return this.tabled;
   }
 
-  private ceilingOf(quota: Quota, demand: SpendOptions): number {
-    return quota === UNLIMITED ? Infinity : this.headroom.ceiling(quota.capacity, this.costOf(demand), demand.priority);
+  private ceilingOf(quota: Quota, options: SpendOptions): number {
+    return quota === UNLIMITED
+      ? Infinity
+      : this.headroom.ceiling(quota.capacity, this.costOf(options), options.priority);
   }
 
-  private left(value: string, demand: SpendOptions, now: number): number {
+  private left(value: string, options: SpendOptions, now: number): number {
     const account = this.accountOf(value, now);
-    return this.ceilingOf(account.quota, demand) - this.usedOf(account, now);
+    return this.ceilingOf(account.quota, options) - this.usedOf(account, now);
   }
 
   private spend({ row, quota }: Account, amount: number, now: number): void {

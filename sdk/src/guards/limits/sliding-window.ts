@@ -1,5 +1,6 @@
 import type { CompiledLimit } from '@spillway/contract';
 import { EPSILON } from './headroom.js';
+import type { Clock } from '../time/clock.js';
 import { RateLimiter, USED, type Quota } from './rate-limiter.js';
 import type { Row } from './row.js';
 import { windowQuota } from './window-quota.js';
@@ -19,7 +20,7 @@ const SLICES = { whole: 100, perValue: 10 };
 export class SlidingWindow extends RateLimiter<CompiledLimit<'sliding-window'>> {
   private readonly slices: number;
 
-  constructor({ by }: CompiledLimit) {
+  constructor(_clock: Clock, { by }: CompiledLimit) {
     const slices = by === undefined ? SLICES.whole : SLICES.perValue;
     super(NEWEST + slices + 1);
     this.slices = slices;

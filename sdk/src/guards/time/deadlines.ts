@@ -1,6 +1,7 @@
 import { Chain, type Link } from '../chain.js';
+import type { Clock, Timer } from './clock.js';
 import type { StallClock } from './stall-clock.js';
-import { startDeadline } from './timers.js';
+import { startDeadline } from './waiting.js';
 
 export interface Deadline extends Link<Deadline> {
   /** Set by `add`, on a clock that stands still while the event loop is stalled. */
@@ -14,10 +15,11 @@ export interface Deadline extends Link<Deadline> {
  */
 export class Deadlines {
   private readonly pending = new Chain<Deadline>();
-  private timer: NodeJS.Timeout | undefined = undefined;
+  private timer: Timer | undefined = undefined;
 
   constructor(
     readonly timeoutMs: number,
+    private readonly clock: Clock,
     private readonly stalls: StallClock,
     private readonly isAwaited: boolean,
   ) {}
@@ -34,13 +36,13 @@ export class Deadlines {
     if (this.isAwaited && this.pending.size === 0) this.timer?.unref();
   }
 
-  private wait(delayMs: number, now: number): NodeJS.Timeout {
-    const timer = startDeadline(this.expireDue, delayMs, now);
+  private wait(delayMs: number, now: number): Timer {
+    const timer = startDeadline(this.clock, this.expireDue, delayMs, now);
     return this.isAwaited ? timer : timer.unref();
   }
 
   private readonly expireDue = (): void => {
-    const now = performance.now();
+    const now = this.clock.now();
     const awake = now - this.stalls.stalledAt(now);
     let { first } = this.pending;
     for (; first !== undefined && first.dueAt <= awake; first = this.pending.first) {

@@ -1,4 +1,5 @@
-import { STALL_MS, startTimer } from './timers.js';
+import type { Clock } from './clock.js';
+import { STALL_MS } from './waiting.js';
 
 const BEAT_MS = 25;
 /** So that a call which never ends does not keep a timer beating for ever. */
@@ -13,6 +14,8 @@ export class StallClock {
   private beatDueAt = Infinity;
   private running = 0;
   private watchUntil = 0;
+
+  constructor(private readonly clock: Clock) {}
 
   /** The total so far. It never falls. */
   stalledAt(now: number): number {
@@ -31,11 +34,11 @@ export class StallClock {
 
   private awaitBeat(now: number): void {
     this.beatDueAt = now + BEAT_MS;
-    startTimer(this.beat, BEAT_MS).unref();
+    this.clock.startTimer(this.beat, BEAT_MS).unref();
   }
 
   private readonly beat = (): void => {
-    const now = performance.now();
+    const now = this.clock.now();
     this.stalledMs = this.stalledAt(now);
     this.beatDueAt = Infinity;
     if (this.running > 0 && now < this.watchUntil) this.awaitBeat(now);

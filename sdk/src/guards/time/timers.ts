@@ -5,17 +5,6 @@ export function startTimer(callback: () => void, delayMs: number): NodeJS.Timeou
   return setTimeout(callback, Math.min(Math.ceil(delayMs), LONGEST_DELAY_MS));
 }
 
-/** A timer that is later than this was held up by the event loop. */
-export const STALL_MS = 25;
-
-/** A timer for giving up. Node runs timers before I/O, so after a stall it first lets in the answers that are waiting. */
-export function startDeadline(callback: () => void, delayMs: number, now: number): NodeJS.Timeout {
-  return startTimer(() => {
-    if (performance.now() - now - delayMs > STALL_MS) setImmediate(callback);
-    else callback();
-  }, delayMs);
-}
-
 const watchers = new WeakMap<AbortSignal, Set<() => void>>();
 
 function tellWatchers(this: AbortSignal): void {
@@ -37,17 +26,4 @@ export function onAbort(signal: AbortSignal, callback: () => void): () => void {
     callbacks.delete(callback);
     if (callbacks.size === 0) signal.removeEventListener('abort', tellWatchers);
   };
-}
-
-/** Ends early, without an error, if the signal aborts. */
-export function pause(delayMs: number, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve) => {
-    const end = (): void => {
-      clearTimeout(timer);
-      stopWatching?.();
-      resolve();
-    };
-    const timer = startTimer(end, signal?.aborted ? 0 : delayMs);
-    const stopWatching = signal && onAbort(signal, end);
-  });
 }

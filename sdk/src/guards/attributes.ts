@@ -1,4 +1,4 @@
-import type { Attributes } from './types.js';
+import type { Attributes } from '../engine/types.js';
 
 /** An attribute as text, or `''` if the call has none. */
 export function attributeText(attributes: Attributes | undefined, name: string): string {

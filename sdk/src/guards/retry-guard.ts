@@ -1,0 +1,47 @@
+import type { Guard, GuardHost } from './guard.js';
+
+/** Retries that may be saved up, so that a quiet key can retry at all. */
+const MOST_SAVED = 10;
+
+const NOT_REPEATABLE =
+  'The rule has a retry, but the code does not say that the call is safe to repeat, so it was not. Pass isRetryable, or put retry in the default rule.';
+
+/** When to try again: full jitter on a doubling back-off, within a budget that first tries earn. */
+export class RetryGuard implements Guard {
+  private budgetPercent = 0;
+  /** In hundredths of a retry, so that whole percentages add up exactly. */
+  private saved = MOST_SAVED * 100;
+
+  constructor(private readonly key: GuardHost) {}
+
+  static isNeeded({ policy }: GuardHost): boolean {
+    return policy.rule.retry !== undefined;
+  }
+
+  configure(): void {
+    this.budgetPercent = this.key.policy.rule.retry?.budgetPercent ?? 0;
+  }
+
+  countFirstTry(): void {
+    this.saved = Math.min(MOST_SAVED * 100, this.saved + this.budgetPercent);
+  }
+
+  /** For a call with no `isRetryable`. A `retry` in the code's own rule says that making a call twice is harmless. */
+  isRepeatableByDefault(): boolean {
+    const isRepeatable = this.key.policy.inCode?.retry !== undefined;
+    if (!isRepeatable) this.key.warn(NOT_REPEATABLE);
+    return isRepeatable;
+  }
+
+  /** Spends from the budget, and says how long to wait after try number `attempt`. Undefined for no retry. */
+  claim(attempt: number, retryAfterMs: number): number | undefined {
+    const { retry } = this.key.policy.rule;
+    if (!retry || attempt >= retry.attempts || retryAfterMs > retry.maxBackoffMs || this.saved < 100) return undefined;
+    this.saved -= 100;
+    if (retry.mode === 'shadow') {
+      this.key.stats.counts.shadowRetries++;
+      return undefined;
+    }
+    return retryAfterMs + Math.random() * Math.min(retry.maxBackoffMs, retry.backoffMs * 2 ** (attempt - 1));
+  }
+}
