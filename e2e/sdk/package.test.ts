@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { ROOT, scratchFolder, start } from '../support/processes.js';
+import { installPackedSdk } from './packed-sdk.js';
 
 const app = scratchFolder();
 const installed = join(app, 'node_modules', '@spillway', 'sdk');
@@ -14,15 +13,7 @@ async function outcomeOf(command: string, ...args: string[]) {
   return { code: await started.exited, output: started.output() };
 }
 
-// Unpacked beside its one dependency and nothing else, as an install leaves it, with no need for a network.
-beforeAll(async () => {
-  const run = promisify(execFile);
-  await run('npm', ['pack', '--ignore-scripts', '--workspace', 'sdk', '--pack-destination', app], { cwd: ROOT });
-  tarball = join(app, readdirSync(app)[0]!);
-  mkdirSync(installed, { recursive: true });
-  await run('tar', ['-xzf', tarball, '--strip-components=1', '-C', installed]);
-  symlinkSync(join(ROOT, 'node_modules', 'socket.io-client'), join(app, 'node_modules', 'socket.io-client'));
-});
+beforeAll(async () => void (tarball = await installPackedSdk(app)));
 
 describe('the packed SDK', () => {
   it.each([

@@ -30,9 +30,15 @@ const requireOptionalPeers = {
   renderChunk: (text) => text.replaceAll(/\bawait import\(/g, 'require('),
 };
 
+/** See `src/node-globals.ts`. */
+const NODE_GLOBALS = ['setTimeout', 'setInterval', 'setImmediate', 'TextDecoder', 'TextEncoder'];
+
 const code = (format, extension, plugins = []) => ({
   ...common,
   plugins,
+  transform: {
+    inject: Object.fromEntries(NODE_GLOBALS.map((name) => [name, [join(cwd, 'src/node-globals.ts'), name]])),
+  },
   output: { dir, format, entryFileNames: `[name].${extension}`, chunkFileNames: `[name]-[hash].${extension}` },
 });
 
@@ -50,7 +56,10 @@ await build([code('esm', 'js'), code('cjs', 'cjs', [requireOptionalPeers])]);
 // Declarations take most of the time, and running the SDK does not need them.
 if (!process.argv.includes('--no-types')) await build(types());
 
+// What the entries share is declared once, as CommonJS, so that an imported `Spillway` has the type of a required one.
 for (const name of readdirSync(dir).filter((file) => file.endsWith('.d.ts'))) {
   const declarations = readFileSync(join(dir, name), 'utf8').replaceAll(/(["']\.\/[^"']+)\.js(["'])/g, '$1.cjs$2');
   writeFileSync(join(dir, name.replace(/ts$/, 'cts')), declarations);
+  if (basename(name, '.d.ts') in common.input) writeFileSync(join(dir, name), declarations);
+  else rmSync(join(dir, name));
 }

@@ -28,7 +28,7 @@ const isServerTrouble = ({ status }: Response): boolean => status >= 500 || stat
 /** Sending it twice must be harmless, and a stream can only be sent once. */
 function isRepeatable(request: Request | undefined, init: RequestInit, method: string): boolean {
   const body: unknown = init.body ?? request?.body;
-  if (body instanceof Object && Symbol.asyncIterator in body) return false;
+  if (typeof body === 'object' && body !== null && Symbol.asyncIterator in body) return false;
   return IDEMPOTENT_METHODS.includes(method) || new Headers(init.headers ?? request?.headers).has('idempotency-key');
 }
 
