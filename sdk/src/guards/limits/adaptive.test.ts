@@ -15,7 +15,7 @@ function adaptive(fields = {}) {
       return Array.from({ length: calls }, () => {
         for (; inFlight < demand && limiter.check('', {}, 0) === 'admit'; inFlight++) limiter.take('', {}, 0);
         limiter.release!('', outcome, latencyAt(inFlight--));
-        return limiter.standing('', {}, 0).quota;
+        return limiter.usage('', {}, 0).quota;
       });
     },
   };
