@@ -63,7 +63,7 @@ export function visibleServices(actor: Actor, env: string): string[] | undefined
   return grantsIn(actor, 'viewer', env).flatMap(({ service }) => service ?? []);
 }
 
-export function demand(actor: Actor, role: Role, scope: Scope): void {
+export function requireRole(actor: Actor, role: Role, scope: Scope): void {
   if (can(actor, role, scope)) return;
   const whole = scope.env === null ? 'the whole install' : `all of ${scope.env}`;
   throw forbidden(`This needs the ${role} role on ${scope.service ? `${scope.service} in ${scope.env}` : whole}`);

@@ -1,12 +1,12 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import type { Access, Role } from '@spillway/contract';
-import { canSome, demand, type Actor, type Scope } from '../../platform/actor.js';
+import { canSome, requireRole, type Actor, type Scope } from '../../platform/actor.js';
 import { forbidden } from '../../platform/http/problem.js';
 import { endpointOf, paramsOf, type ActorRequest } from '../../platform/http/serve.js';
 import { Catalog } from '../environments/catalog.js';
 import { Authenticator } from './authenticator.js';
 
-function demandSome(actor: Actor, role: Role, env: string | null): void {
+function requireRoleSomewhere(actor: Actor, role: Role, env: string | null): void {
   const candidates = env === null ? actor.grants.map((grant) => grant.env) : [env];
   if (candidates.some((each) => canSome(actor, role, each))) return;
   throw forbidden(`This needs the ${role} role${env === null ? '' : ` in ${env}`}`);
@@ -18,9 +18,9 @@ function authorize(actor: Actor, access: Exclude<Access, 'public'>, scope: Scope
   } else if (actor.sdk) {
     throw forbidden("An SDK token can only read its service's snapshot. This needs an API token");
   } else if (access.startsWith('some-')) {
-    demandSome(actor, access.slice('some-'.length) as Role, scope.env);
+    requireRoleSomewhere(actor, access.slice('some-'.length) as Role, scope.env);
   } else if (access !== 'signed-in') {
-    demand(actor, access as Role, scope);
+    requireRole(actor, access as Role, scope);
   }
 }
 

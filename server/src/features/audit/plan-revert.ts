@@ -4,7 +4,7 @@ import { kindNamed } from '../../model/kinds.js';
 import { canSee } from '../../platform/actor.js';
 import { conflict, notFound } from '../../platform/http/problem.js';
 import { AuditRow } from '../changes/audit-row.js';
-import { demandToChange } from '../changes/authorize.js';
+import { requireRoleToChange } from '../changes/authorize.js';
 import type { Planner } from '../changes/writer.js';
 
 function isUntouchedSince(kind: Kind, after: unknown, current: unknown): boolean {
@@ -21,7 +21,7 @@ export function planRevert(id: string, overwrite: boolean): Planner<string | nul
     const kind = kindNamed(entry.kind);
     if (!kind?.revive) throw conflict(`A ${entry.action} entry cannot be reverted. Undo it where it was made`);
     const place = { service: entry.service ?? WHOLE_ENV, key: entry.key ?? '' };
-    demandToChange(occasion.actor, env, { kind, ...place }, entry.before, entry.after);
+    requireRoleToChange(occasion.actor, env, { kind, ...place }, entry.before, entry.after);
 
     const current = (await documents.get(kind, place))?.value ?? null;
     const planned = { result: entry.service, about: [place.service] };

@@ -4,7 +4,7 @@ import type { Trial } from '../../model/canary-kinds.js';
 import { describePlace, edit, type Stored } from '../../model/document.js';
 import { STATE_KINDS } from '../../model/key-state.js';
 import { place } from '../../model/placed.js';
-import { demand, visibleServices } from '../../platform/actor.js';
+import { requireRole, visibleServices } from '../../platform/actor.js';
 import { conflict, invalidField, notFound, Refusal } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { Documents } from '../changes/documents.js';
@@ -108,7 +108,7 @@ export class CanariesController {
 
   private async steer(subject: Subject, call: Steer): Answer<typeof api.steerRule> {
     const { command } = call.body;
-    if (command === 'advance' || command === 'promote') demand(call.actor, 'editor', call);
+    if (command === 'advance' || command === 'promote') requireRole(call.actor, 'editor', call);
     const { connected } = await this.watch.fleet(call);
     const receipt = await this.writer.commit(changeOf(call), async (reader, { now }) => {
       const documents = await reader.loadAt([subject.kind, subject.trialKind], [call]);

@@ -7,7 +7,7 @@ import { Timekeeper } from '../../platform/clock/timekeeper.js';
 import type { Fence } from '../../platform/cluster/leadership.js';
 import { Refusal } from '../../platform/http/problem.js';
 import { appendAudit, type NewAuditRow } from './audit-row.js';
-import { demandToChange } from './authorize.js';
+import { requireRoleToChange } from './authorize.js';
 import { AwaitingApproval } from './awaiting-approval.js';
 import { lockEnvironment, raiseRevisions, readPrevious, readRevisions, saveDocuments } from './change-store.js';
 import type { Previous, Write } from './change-store.js';
@@ -227,7 +227,7 @@ export class Writer {
     const previous = await readPrevious(manager, env, edits);
     const writes = edits.map((edit) => {
       const before = previous.get(documentId(edit.kind.name, edit));
-      demandToChange(occasion.actor, env, edit, edit.value, before?.value ?? null);
+      requireRoleToChange(occasion.actor, env, edit, edit.value, before?.value ?? null);
       return toWrite(edit, before);
     });
     await saveDocuments(manager, env, writes, at);

@@ -6,7 +6,7 @@ import { HEARD_ALERTS, isInForce, placesOf, PLAN, PLAN_RUN, planPlace } from '..
 import { servicesOf, servicesWatchedBy } from '../../model/plan-kinds.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { ENV_PLACE, FREEZE } from '../../model/state-kinds.js';
-import { can, demand, type Actor } from '../../platform/actor.js';
+import { can, requireRole, type Actor } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { conflict, invalid, notFound, parse, Refusal } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
@@ -60,8 +60,8 @@ export class PlansController {
     const { plan, expectedVersion } = call.body;
     parse(z.object({ plan: plainName }), call);
     // Before the faults, which would tell of another team's rules.
-    for (const service of servicesOf(plan)) demand(call.actor, 'editor', { env: call.env, service });
-    for (const service of servicesWatchedBy(plan)) demand(call.actor, 'viewer', { env: call.env, service });
+    for (const service of servicesOf(plan)) requireRole(call.actor, 'editor', { env: call.env, service });
+    for (const service of servicesWatchedBy(plan)) requireRole(call.actor, 'viewer', { env: call.env, service });
     const { versions } = await this.writer.commit(changeOf(call), async (documents, { now }) => {
       const faults = planFaults(plan, await documents.loadAt([RULE], placesOf(plan)), now);
       if (faults.length > 0) throw invalid(faults);

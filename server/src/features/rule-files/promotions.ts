@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { DefinitionName, ruleFilesApi, ServiceDefinitions } from '@spillway/contract';
-import { can, canSome, demand } from '../../platform/actor.js';
+import { can, canSome, requireRole } from '../../platform/actor.js';
 import { forbidden, invalidField, notFound } from '../../platform/http/problem.js';
 import type { Call } from '../../platform/http/serve.js';
 import { Documents } from '../changes/documents.js';
@@ -49,7 +49,7 @@ export class Promotions {
     if (!canSome(actor, 'viewer', from)) throw forbidden(`This needs the viewer role in ${from}`);
     await this.catalog.requireEnvironment(from);
     if (service !== undefined) {
-      demand(actor, 'viewer', { env: from, service });
+      requireRole(actor, 'viewer', { env: from, service });
       await this.catalog.requireService({ env: from, service });
       return [service];
     }

@@ -2,7 +2,7 @@ import { Controller } from '@nestjs/common';
 import { ruleFilesApi as api, type Forecast } from '@spillway/contract';
 import { BASELINE } from '../../model/baseline-kind.js';
 import { STATE_KINDS } from '../../model/key-state.js';
-import { demand } from '../../platform/actor.js';
+import { requireRole } from '../../platform/actor.js';
 import { conflict } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { Documents } from '../changes/documents.js';
@@ -57,7 +57,7 @@ export class RuleFilesController {
     wanted: Wanted,
   ): Promise<Forecast> {
     const services = servicesOf(wanted);
-    for (const service of services) demand(actor, 'viewer', { env, service });
+    for (const service of services) requireRole(actor, 'viewer', { env, service });
     const stored = await this.documents.in(env).load([...KINDS, BASELINE, ...STATE_KINDS], { services });
     const plan = planApply(stored, wanted);
     return { ...plan.comparison, refusals: foreseeRefusals(stored, plan, wanted) };
@@ -70,7 +70,7 @@ export class RuleFilesController {
   ): Answer<typeof api.apply> {
     const about = servicesOf(wanted);
     // Even where nothing would change, since the answer tells what is stored.
-    for (const service of about) demand(call.actor, 'editor', { env: call.env, service });
+    for (const service of about) requireRole(call.actor, 'editor', { env: call.env, service });
     const { result, revisions } = await this.writer.commit(changeOf(call), async (documents) => {
       const stored = await documents.load([...KINDS, BASELINE], { services: about });
       const { comparison, edits, baselines } = planApply(stored, wanted);

@@ -4,7 +4,7 @@ import { describePlace, edit, type Edit, type Occasion, type Place } from '../..
 import type { DocumentSet } from '../../model/document-set.js';
 import { STATE_KINDS, stateOf } from '../../model/key-state.js';
 import { BLANK_RULE, RULE } from '../../model/rule-kinds.js';
-import { demand } from '../../platform/actor.js';
+import { requireRole } from '../../platform/actor.js';
 import { revisionOf, Writer, type ChangeRequest, type Receipt } from '../changes/writer.js';
 import { noSuchRule } from '../rules/no-such-rule.js';
 import { UnruledKeys } from '../rules/unruled-keys.js';
@@ -44,7 +44,7 @@ export class Switches {
   actOnMany(request: ChangeRequest, given: readonly Place[], action: KeyAction): Promise<Receipt> {
     const places = [...new Map(given.map((place) => [describePlace(place), place])).values()];
     const services = [...new Set(places.map(({ service }) => service))];
-    for (const service of services) demand(request.actor, 'operator', { env: request.env, service });
+    for (const service of services) requireRole(request.actor, 'operator', { env: request.env, service });
     return this.writer.commit(request, async (reader, occasion) => {
       const documents = await reader.loadAt(STATE_KINDS, places);
       const missing = places.find((place) => !documents.get(RULE, place));

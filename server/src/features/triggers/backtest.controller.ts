@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { triggerDefinition, triggersApi as api } from '@spillway/contract';
 import { describePlace } from '../../model/document.js';
-import { demand } from '../../platform/actor.js';
+import { requireRole } from '../../platform/actor.js';
 import { invalidField } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { FleetMetrics } from '../metrics/fleet-metrics.js';
@@ -41,7 +41,7 @@ export class BacktestController {
       throw invalidField('degrade', `a backtest can read ${MOST_KEYS} keys at most`);
     }
     for (const { service, key } of places) {
-      demand(actor, 'viewer', { env, service });
+      requireRole(actor, 'viewer', { env, service });
       if (recorded.has(idOf(service, key))) continue;
       const ticks = await this.history.ticks({ env, service, key }, range, resolution);
       recorded.set(idOf(service, key), new Map(ticks.map((tick) => [tick.second, tick])));

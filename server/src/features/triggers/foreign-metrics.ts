@@ -9,7 +9,7 @@ import {
 } from '@spillway/contract';
 import { RULE_CANARY } from '../../model/canary-kinds.js';
 import { RULE } from '../../model/rule-kinds.js';
-import { demand, visibleServices } from '../../platform/actor.js';
+import { requireRole, visibleServices } from '../../platform/actor.js';
 import { Writer } from '../changes/writer.js';
 
 export function metricsReadBy(degrade: Degrade | undefined): MetricTest[] {
@@ -36,7 +36,7 @@ export class ForeignMetrics implements OnModuleInit {
         if (kind.name !== RULE.name && kind.name !== RULE_CANARY.name) continue;
         const already = servicesReadBy(kind.name, before);
         const added = servicesReadBy(kind.name, value).filter((service) => !already.includes(service));
-        for (const service of added) demand(actor, 'viewer', { env, service });
+        for (const service of added) requireRole(actor, 'viewer', { env, service });
       }
       return Promise.resolve();
     });

@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { peopleApi as api, type Person } from '@spillway/contract';
 import { DataSource } from 'typeorm';
-import { can, demand, type Actor } from '../../../platform/actor.js';
+import { can, requireRole, type Actor } from '../../../platform/actor.js';
 import { Refusal } from '../../../platform/http/problem.js';
 import { PublicUrl } from '../../../platform/http/public-url.js';
 import { Checked, Serve, type Answer, type Call } from '../../../platform/http/serve.js';
@@ -53,7 +53,7 @@ export class PeopleController {
   @Serve(api.setGrants)
   async setGrants(@Checked() call: Call<typeof api.setGrants>): Answer<typeof api.setGrants> {
     const { actor, id, body } = call;
-    for (const grant of body.grants) demand(actor, 'admin', grant);
+    for (const grant of body.grants) requireRole(actor, 'admin', grant);
     await requireEnvironments(this.catalog, body.grants);
     return this.writer.commitOnce('person', call, async (manager) => {
       const person = await findPerson(manager, id);

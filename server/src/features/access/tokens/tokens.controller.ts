@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Controller } from '@nestjs/common';
 import { API_TOKEN_LIFETIME, ROTATION_OVERLAP, tokensApi as api, type BodyOf, type Token } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
-import { demand, type Actor } from '../../../platform/actor.js';
+import { requireRole, type Actor } from '../../../platform/actor.js';
 import { serverDate, serverTime } from '../../../platform/clock/server-time.js';
 import { conflict, forbidden, invalidField, notFound } from '../../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../../platform/http/serve.js';
@@ -26,14 +26,14 @@ function sdkTerms(actor: Actor, { env, service, grants, expiresIn }: Asked): Ter
   if (env === undefined) throw invalidField('env', 'is required for an SDK token');
   if (service === undefined) throw invalidField('service', 'is required for an SDK token');
   if (grants) throw invalidField('grants', 'is only for an API token');
-  demand(actor, 'admin', { env, service });
+  requireRole(actor, 'admin', { env, service });
   return { env, service, grants: [], lifetime: expiresIn ?? null, ownerId: null, parentId: null };
 }
 
 function apiTerms(actor: Actor, { env, service, grants, expiresIn = API_TOKEN_LIFETIME }: Asked): Terms {
   if (env ?? service) throw invalidField(env ? 'env' : 'service', 'goes inside grants for an API token');
   if (grants === undefined) throw invalidField('grants', 'is required for an API token');
-  for (const grant of grants) demand(actor, grant.role, grant);
+  for (const grant of grants) requireRole(actor, grant.role, grant);
   const parentId = actor.kind === 'token' && actor.id !== ADMIN_TOKEN_ID ? actor.id : null;
   const lineage = { ownerId: actor.personId ?? null, parentId };
   return { env: null, service: null, grants: withoutRepeats(grants), lifetime: expiresIn, ...lineage };
