@@ -17,7 +17,7 @@ export interface Stored<Value> extends Place {
 }
 
 /** Who does something, why and when. */
-export interface Occasion {
+export interface ChangeContext {
   actor: Actor;
   reason: string;
   now: number;
@@ -35,7 +35,7 @@ export interface Kind<Value = unknown> {
   /** For a document that spans services: the role is needed on each of these, rather than on the whole environment. */
   concerns?(value: Value): string[];
   /** The value to store when a revert brings back an earlier one. Without this, changes cannot be reverted. */
-  revive?(earlier: Value, occasion: Occasion): Value;
+  revive?(earlier: Value, context: ChangeContext): Value;
   /** Whether `later` is only `value` moved on by its own timer, so that reverting `value` overwrites nobody. */
   continues?(value: Value, later: Value): boolean;
   /** For a document that will change another at its place: an approver is shown, and held to, that one. */

@@ -1,20 +1,20 @@
 import type { Duration, Freeze } from '@spillway/contract';
 import { earliest, instantAfter, shifted, toInstant } from '../platform/time.js';
 import type { Covering } from './covering.js';
-import type { Kind, Occasion } from './document.js';
+import type { Kind, ChangeContext } from './document.js';
 
 /** What every piece of state says about itself: who, why, since when and until when. */
 export type Placed = Freeze;
 
-export function place({ actor, reason, now }: Occasion, expiresIn?: Duration): Placed {
+export function place({ actor, reason, now }: ChangeContext, expiresIn?: Duration): Placed {
   const placed = { actor: actor.name, reason, since: toInstant(now) };
   return expiresIn === undefined ? placed : { ...placed, expiresAt: instantAfter(now, expiresIn) };
 }
 
 /** Places something again in the name of whoever brings it back. What was temporary lasts as long as it did before. */
-export function placeAgain<Value extends Placed>(earlier: Value, occasion: Occasion): Value {
+export function placeAgain<Value extends Placed>(earlier: Value, context: ChangeContext): Value {
   const lastedMs = earlier.expiresAt && Date.parse(earlier.expiresAt) - Date.parse(earlier.since);
-  return { ...earlier, ...place(occasion, lastedMs ? `${lastedMs}ms` : undefined) };
+  return { ...earlier, ...place(context, lastedMs ? `${lastedMs}ms` : undefined) };
 }
 
 export function delayExpiry<Value extends Placed & Covering<Value>>(value: Value, ms: number): Value {

@@ -9,7 +9,7 @@ import { expiryOf, placeAgain, placedKind, type Placed } from './placed.js';
 export const MANUAL_HOLD: Kind<ManualHold> = {
   ...placedKind('hold'),
   // A revert goes back to a share. It does not set an old rollout moving again.
-  revive: (earlier, occasion) => placeAgain(withoutRollout(earlier), occasion),
+  revive: (earlier, context) => placeAgain(withoutRollout(earlier), context),
   continues: (hold, later) => hold.since === later.since,
   delay: delayHold,
   dueAt: ({ expiresAt, rollout }) => earliest(expiresAt, rollout?.nextStepAt),

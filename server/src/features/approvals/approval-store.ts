@@ -1,7 +1,7 @@
 // The statements about requests for approval. Those that write run with the environment locked.
 import type { ApprovalSummary } from '@spillway/contract';
 import type { EntityManager } from 'typeorm';
-import { documentId, type Kind, type Occasion } from '../../model/document.js';
+import { documentId, type Kind, type ChangeContext } from '../../model/document.js';
 import { kindNamed } from '../../model/kinds.js';
 import { can, visibleServices, type Actor } from '../../platform/actor.js';
 import { notFound } from '../../platform/http/problem.js';
@@ -70,7 +70,7 @@ export async function movedSteps(manager: EntityManager, { env, writes }: Approv
 export function auditStatus(
   manager: EntityManager,
   request: ApprovalRow,
-  { actor, reason, now }: Occasion,
+  { actor, reason, now }: ChangeContext,
 ): Promise<void> {
   const details = { approval: request.id, requestedBy: request.author.name };
   const entry = { at: new Date(now), env: request.env, action: ACTIONS[request.status], reason, details };
@@ -84,9 +84,9 @@ export async function decide(
   manager: EntityManager,
   request: ApprovalRow,
   status: Status,
-  occasion: Occasion,
+  context: ChangeContext,
 ): Promise<void> {
-  const decision = { by: occasion.actor.name, at: toInstant(occasion.now), reason: occasion.reason };
+  const decision = { by: context.actor.name, at: toInstant(context.now), reason: context.reason };
   await manager.update(ApprovalRow, request.id, { status, decision });
-  await auditStatus(manager, Object.assign(request, { status, decision }), occasion);
+  await auditStatus(manager, Object.assign(request, { status, decision }), context);
 }

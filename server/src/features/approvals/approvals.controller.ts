@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { approvalsApi as api, type Approval, type ApprovalSummary } from '@spillway/contract';
 import { DataSource } from 'typeorm';
-import { edit, type Edit, type Occasion } from '../../model/document.js';
+import { edit, type Edit, type ChangeContext } from '../../model/document.js';
 import type { Actor } from '../../platform/actor.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { changeOf, Writer } from '../changes/writer.js';
@@ -25,7 +25,7 @@ function changesOf({ writes }: ApprovalRow): Approval['changes'] {
     });
 }
 
-function editsOf({ id, writes, requestedAt }: ApprovalRow, { actor, now }: Occasion): Edit[] {
+function editsOf({ id, writes, requestedAt }: ApprovalRow, { actor, now }: ChangeContext): Edit[] {
   return writes.map((write) => {
     const kind = { ...kindOf(write), bookkeeping: write.bookkeeping };
     const value =
@@ -61,13 +61,13 @@ export class ApprovalsController {
   async approve(@Checked() call: Call<typeof api.approve>): Answer<typeof api.approve> {
     const { actor, env, id, idempotency } = call;
     const change = { actor, env, idempotency, reason: call.body.reason ?? 'Approved' };
-    const { revisions, result } = await this.writer.commit(change, async ({ manager }, occasion) => {
+    const { revisions, result } = await this.writer.commit(change, async ({ manager }, context) => {
       const request = await findApproval(manager, actor, env, id);
       const obstacle = obstacleToApproving(actor, request, await movedSteps(manager, request));
       if (obstacle) throw obstacle;
-      await decide(manager, request, 'approved', occasion);
+      await decide(manager, request, 'approved', context);
       const { author, reason, services } = request;
-      return { edits: editsOf(request, occasion), approves: { ...author, reason }, result: services };
+      return { edits: editsOf(request, context), approves: { ...author, reason }, result: services };
     });
     this.gate.notify(env, result);
     return { revisions };
@@ -76,11 +76,11 @@ export class ApprovalsController {
   @Serve(api.reject)
   async reject(@Checked() call: Call<typeof api.reject>): Answer<typeof api.reject> {
     const { actor, env, id } = call;
-    const { result } = await this.writer.commit(changeOf(call), async ({ manager }, occasion) => {
+    const { result } = await this.writer.commit(changeOf(call), async ({ manager }, context) => {
       const request = await findApproval(manager, actor, env, id);
       const obstacle = obstacleToDeciding(actor, request);
       if (obstacle) throw obstacle;
-      await decide(manager, request, isOwn(actor, request) ? 'withdrawn' : 'rejected', occasion);
+      await decide(manager, request, isOwn(actor, request) ? 'withdrawn' : 'rejected', context);
       return { edits: [], result: summaryFor(actor, request) };
     });
     this.gate.notify(env, result.services);

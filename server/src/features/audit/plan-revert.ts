@@ -14,14 +14,14 @@ function isUntouchedSince(kind: Kind, after: unknown, current: unknown): boolean
 
 /** Plans the change that brings back what an audit entry replaced. Its result is the entry's service. */
 export function planRevert(id: string, overwrite: boolean): Planner<string | null> {
-  return async (documents, occasion) => {
+  return async (documents, context) => {
     const { env, manager } = documents;
     const entry = /^\d{1,18}$/.test(id) ? await manager.findOneBy(AuditRow, { id, env }) : null;
-    if (entry === null || !canSee(occasion.actor, entry)) throw notFound(`There is no audit entry ${id} in ${env}`);
+    if (entry === null || !canSee(context.actor, entry)) throw notFound(`There is no audit entry ${id} in ${env}`);
     const kind = kindNamed(entry.kind);
     if (!kind?.revive) throw conflict(`A ${entry.action} entry cannot be reverted. Undo it where it was made`);
     const place = { service: entry.service ?? WHOLE_ENV, key: entry.key ?? '' };
-    requireRoleToChange(occasion.actor, env, { kind, ...place }, entry.before, entry.after);
+    requireRoleToChange(context.actor, env, { kind, ...place }, entry.before, entry.after);
 
     const current = (await documents.get(kind, place))?.value ?? null;
     const planned = { result: entry.service, about: [place.service] };
@@ -31,7 +31,7 @@ export function planRevert(id: string, overwrite: boolean): Planner<string | nul
         `The ${kind.name} of ${describePlace(place)} has changed since that entry. Revert the later changes first, or send overwrite: true`,
       );
     }
-    const value = entry.before === null ? null : kind.revive(entry.before, occasion);
+    const value = entry.before === null ? null : kind.revive(entry.before, context);
     return { ...planned, edits: [edit(kind, place, value, { action: 'revert', details: { reverts: id } })] };
   };
 }

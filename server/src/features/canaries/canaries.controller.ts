@@ -82,7 +82,7 @@ export class CanariesController {
     const what = `${subject.of} ${describePlace(call)}`;
     const { connected } = await this.watch.fleet(call);
     const baseline = await this.watch.baseline(subject, call);
-    const receipt = await this.writer.commit(changeOf(call), async (reader, occasion) => {
+    const receipt = await this.writer.commit(changeOf(call), async (reader, context) => {
       const documents = await reader.loadAt([...STATE_KINDS, subject.kind, subject.trialKind], [call]);
       const baseVersion = documents.get(subject.kind, call)?.version;
       if (baseVersion === undefined) throw notFound(`There is no ${what} to change. Save one first`);
@@ -96,10 +96,10 @@ export class CanariesController {
       subject.requireSavable(documents, call, value);
       const unstarted = { step: 0, instances: [], paused: false, nextStepAt: null };
       const trial = atStep(
-        { value, ...place(occasion), ...pace, baseVersion, baseline, ...unstarted },
+        { value, ...place(context), ...pace, baseVersion, baseline, ...unstarted },
         0,
         connected,
-        occasion.now,
+        context.now,
       );
       return { edits: [edit(subject.trialKind, call, trial, { action: 'canary.start' })] };
     });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Awaiting, ServiceRevision } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
-import { describePlace, documentId, servicesConcerned, type Edit, type Occasion } from '../../model/document.js';
+import { describePlace, documentId, servicesConcerned, type Edit, type ChangeContext } from '../../model/document.js';
 import type { Actor } from '../../platform/actor.js';
 import { Timekeeper } from '../../platform/clock/timekeeper.js';
 import type { Fence } from '../../platform/cluster/leadership.js';
@@ -39,7 +39,7 @@ export interface Planned<Result> {
 /** Reads what it needs and says what should change. It runs with the environment locked. */
 export type Planner<Result> = (
   documents: DocumentReader,
-  occasion: Occasion,
+  context: ChangeContext,
 ) => Promise<Planned<Result>> | Planned<Result>;
 
 export interface Receipt<Result = undefined> {
@@ -49,7 +49,7 @@ export interface Receipt<Result = undefined> {
   result: Result;
 }
 
-export interface Change extends Occasion {
+export interface Change extends ChangeContext {
   env: string;
   writes: Write[];
   revisions: ServiceRevision[];
@@ -74,8 +74,11 @@ function needsApproval(actor: Actor, { edits, approves }: Planned<unknown>): boo
   );
 }
 
-function asAuthor(occasion: Occasion, { kind, name, reason }: NonNullable<Planned<unknown>['approves']>): Occasion {
-  return { ...occasion, actor: { ...occasion.actor, kind, name }, reason };
+function asAuthor(
+  context: ChangeContext,
+  { kind, name, reason }: NonNullable<Planned<unknown>['approves']>,
+): ChangeContext {
+  return { ...context, actor: { ...context.actor, kind, name }, reason };
 }
 
 export function revisionOf({ revisions }: { revisions: ServiceRevision[] }, service: string): number {
@@ -164,12 +167,12 @@ export class Writer {
   async commitWithin(
     manager: EntityManager,
     env: string,
-    occasion: Occasion,
+    context: ChangeContext,
     plan: (documents: DocumentReader) => Promise<Edit[]>,
   ): Promise<void> {
     await lockEnvironment(manager, env);
     const documents = new DocumentReader(manager, env);
-    await this.apply(documents, { edits: await plan(documents) }, occasion, false);
+    await this.apply(documents, { edits: await plan(documents) }, context, false);
   }
 
   private async transact<Result>(
@@ -180,17 +183,17 @@ export class Writer {
     const { isProtected } = await lockEnvironment(manager, env);
     await fence?.(manager);
     const documents = new DocumentReader(manager, env);
-    const occasion = { actor, reason, now: await this.timekeeper.timeIn(manager) };
-    const planned = await plan(documents, occasion);
+    const context = { actor, reason, now: await this.timekeeper.timeIn(manager) };
+    const planned = await plan(documents, context);
     return isProtected && needsApproval(actor, planned)
-      ? this.holdBack(documents, planned.edits, occasion)
-      : this.apply(documents, planned, occasion, isProtected);
+      ? this.holdBack(documents, planned.edits, context)
+      : this.apply(documents, planned, context, isProtected);
   }
 
   /** Makes the change and takes it back, so that what could never be applied is refused now rather than on approval. */
-  private async holdBack(documents: DocumentReader, edits: Edit[], occasion: Occasion): Promise<Outcome<never>> {
+  private async holdBack(documents: DocumentReader, edits: Edit[], context: ChangeContext): Promise<Outcome<never>> {
     await documents.manager.query('SAVEPOINT rehearsal');
-    const change = await this.write(documents, edits, occasion, false);
+    const change = await this.write(documents, edits, context, false);
     await documents.manager.query('ROLLBACK TO SAVEPOINT rehearsal');
     return { answer: { approval: { id: await this.gate.hold(change, documents) } }, change };
   }
@@ -198,11 +201,11 @@ export class Writer {
   private async apply<Result>(
     documents: DocumentReader,
     { edits, result, about = [], approves }: Planned<Result>,
-    occasion: Occasion,
+    context: ChangeContext,
     isProtected: boolean,
   ): Promise<Outcome<Result>> {
     const { manager, env } = documents;
-    const credited = approves ? asAuthor(occasion, approves) : occasion;
+    const credited = approves ? asAuthor(context, approves) : context;
     const change =
       edits.length > 0 ? await this.write(documents, edits, credited, isProtected && !approves) : undefined;
 
@@ -219,20 +222,20 @@ export class Writer {
   private async write(
     documents: DocumentReader,
     edits: Edit[],
-    occasion: Occasion,
+    context: ChangeContext,
     skipsApproval: boolean,
   ): Promise<Change> {
     const { manager, env } = documents;
-    const at = new Date(occasion.now);
+    const at = new Date(context.now);
     const previous = await readPrevious(manager, env, edits);
     const writes = edits.map((edit) => {
       const before = previous.get(documentId(edit.kind.name, edit));
-      requireRoleToChange(occasion.actor, env, edit, edit.value, before?.value ?? null);
+      requireRoleToChange(context.actor, env, edit, edit.value, before?.value ?? null);
       return toWrite(edit, before);
     });
     await saveDocuments(manager, env, writes, at);
     const reached = writes.filter(({ kind }) => kind.delivered).map(({ service }) => service);
-    const change = { ...occasion, env, writes, revisions: await raiseRevisions(manager, env, reached, at) };
+    const change = { ...context, env, writes, revisions: await raiseRevisions(manager, env, reached, at) };
     await appendAudit(manager, auditRows(change, skipsApproval));
     for (const hook of this.insideHooks) await hook(change, documents);
     return change;

@@ -54,8 +54,8 @@ export class LevelsController {
 
   @Serve(api.freeze)
   async freeze(@Checked() call: Call<typeof api.freeze>): Answer<typeof api.freeze> {
-    const { result } = await this.writer.commit(changeOf(call), async (documents, occasion) => {
-      const freeze = call.body.frozen ? place(occasion, call.body.expiresIn) : null;
+    const { result } = await this.writer.commit(changeOf(call), async (documents, context) => {
+      const freeze = call.body.frozen ? place(context, call.body.expiresIn) : null;
       const changes = freeze !== null || (await documents.get(FREEZE, ENV_PLACE));
       const action = freeze ? 'freeze' : 'unfreeze';
       return { edits: changes ? [edit(FREEZE, ENV_PLACE, freeze, { action })] : [], result: { freeze } };
@@ -66,9 +66,9 @@ export class LevelsController {
   private async setLevel(call: Call<typeof api.set>, service: string): Answer<typeof api.set> {
     const { level, expiresIn } = call.body;
     const at = { service, key: '' };
-    const { revisions } = await this.writer.commit(changeOf(call), async (documents, occasion) => {
+    const { revisions } = await this.writer.commit(changeOf(call), async (documents, context) => {
       const current = (await documents.get(LEVEL, at))?.value;
-      const placed: StoredLevel = { level, ...place(occasion, expiresIn) };
+      const placed: StoredLevel = { level, ...place(context, expiresIn) };
       const next = level === 0 ? null : placeOver(current, placed, (each) => each.level);
       return { edits: (next ?? current) ? [edit(LEVEL, at, next, { action: 'level' })] : [] };
     });

@@ -66,16 +66,16 @@ export class PlanLoop implements OnModuleInit {
     stopReason: string | undefined,
     fence: Fence,
   ): Promise<void> {
-    await this.writer.commit({ env, actor: automation(`plan ${name}`), reason, fence }, async (reader, occasion) => {
+    await this.writer.commit({ env, actor: automation(`plan ${name}`), reason, fence }, async (reader, context) => {
       const scene = sceneOf(await reader.loadAt(SCENE_KINDS, [planPlace(name)]), name, stopReason);
       const plan = move === 'start' ? scene.plan?.value : scene.run?.plan;
       // A person may have got there first.
-      if (plan === undefined || nextMove(scene, occasion.now)?.move !== move) return { edits: [] };
+      if (plan === undefined || nextMove(scene, context.now)?.move !== move) return { edits: [] };
       const documents = await reader.loadAt(RUN_KINDS, placesOf(plan));
       if (move === 'start' || scene.run === undefined)
-        return { edits: startRun(name, plan, 'schedule', documents, occasion) };
-      if (move === 'continue') return { edits: continueRun(name, scene.run, documents, occasion.now) };
-      return { edits: endRun(name, scene.run, move, documents, occasion) };
+        return { edits: startRun(name, plan, 'schedule', documents, context) };
+      if (move === 'continue') return { edits: continueRun(name, scene.run, documents, context.now) };
+      return { edits: endRun(name, scene.run, move, documents, context) };
     });
   }
 }

@@ -86,12 +86,12 @@ export class PlansController {
 
   @Serve(api.run)
   async run(@Checked() call: Call<typeof api.run>): Answer<typeof api.run> {
-    const { revisions } = await this.writer.commit(changeOf(call), async (documents, occasion) => {
+    const { revisions } = await this.writer.commit(changeOf(call), async (documents, context) => {
       const plan = await requirePlan(documents, call.actor, call.plan);
       const run = await documents.get(PLAN_RUN, planPlace(call.plan));
       if (isInForce(run?.value)) throw conflict(`The plan ${call.plan} is already in force`);
       return {
-        edits: startRun(call.plan, plan, 'person', await documents.loadAt(RUN_KINDS, placesOf(plan)), occasion),
+        edits: startRun(call.plan, plan, 'person', await documents.loadAt(RUN_KINDS, placesOf(plan)), context),
       };
     });
     return { revisions };
@@ -99,12 +99,12 @@ export class PlansController {
 
   @Serve(api.undo)
   async undo(@Checked() call: Call<typeof api.undo>): Answer<typeof api.undo> {
-    const { revisions } = await this.writer.commit(changeOf(call), async (documents, occasion) => {
+    const { revisions } = await this.writer.commit(changeOf(call), async (documents, context) => {
       await requirePlan(documents, call.actor, call.plan);
       const run = (await documents.get(PLAN_RUN, planPlace(call.plan)))?.value;
       if (!isInForce(run)) throw conflict(`The plan ${call.plan} is not in force`);
       return {
-        edits: endRun(call.plan, run, 'undone', await documents.loadAt(RUN_KINDS, placesOf(run.plan)), occasion),
+        edits: endRun(call.plan, run, 'undone', await documents.loadAt(RUN_KINDS, placesOf(run.plan)), context),
       };
     });
     return { revisions };
@@ -122,7 +122,7 @@ export class PlansController {
     const reason = `Alertmanager: ${[...names].join(', ') || 'an alert'} is firing`
       .replace(/[\p{Cc}\p{Cs}]/gu, ' ')
       .slice(0, BOUNDS.reasonLength);
-    const { result } = await this.writer.commit({ env, actor, reason }, async (reader, occasion) => {
+    const { result } = await this.writer.commit({ env, actor, reason }, async (reader, context) => {
       const plan = await requirePlan(reader, actor, name);
       const documents = await reader.loadAt([PLAN_RUN, HEARD_ALERTS, FREEZE], [at]);
       const run = documents.value(PLAN_RUN, at);
@@ -134,8 +134,8 @@ export class PlansController {
       const noted = edit({ ...HEARD_ALERTS, concerns: () => servicesOf(plan) }, at, heard, { action: 'plan.hear' });
       if (fresh.length === 0) return { edits: [noted], result: { inForce: wasInForce } };
       const edits = wasInForce
-        ? prolongRun(name, run, occasion.now)
-        : startRun(name, plan, 'alert', await reader.loadAt(RUN_KINDS, placesOf(plan)), occasion);
+        ? prolongRun(name, run, context.now)
+        : startRun(name, plan, 'alert', await reader.loadAt(RUN_KINDS, placesOf(plan)), context);
       return { edits: [...edits, noted], result: { inForce: true } };
     });
     return result;

@@ -1,6 +1,6 @@
 // What starting, continuing and ending a plan's run changes. All pure.
 import { toPercent, type Hold, type Plan, type PlanRun, type PlanStep, type Tightening } from '@spillway/contract';
-import { describePlace, edit, type Edit, type EditNote, type Occasion, type Place } from '../../model/document.js';
+import { describePlace, edit, type Edit, type EditNote, type ChangeContext, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { place as placeNow, type Placed } from '../../model/placed.js';
 import { placesOf, PLAN_RUN, planPlace } from '../../model/plan-kinds.js';
@@ -81,10 +81,10 @@ export function startRun(
   plan: Plan,
   cause: PlanRun['cause'],
   documents: DocumentSet,
-  occasion: Occasion,
+  context: ChangeContext,
 ): Edit[] {
-  const run = { plan, cause, ...placeNow(occasion), stepsDone: 0, nextAt: null, ended: null };
-  return continueRun(name, run, documents, occasion.now);
+  const run = { plan, cause, ...placeNow(context), stepsDone: 0, nextAt: null, ended: null };
+  return continueRun(name, run, documents, context.now);
 }
 
 /** A new alert is owed a whole `undoAfter`, however near its end the run is that it finds in force. */
@@ -101,7 +101,7 @@ export function endRun(
   run: PlanRun,
   how: Ending,
   documents: DocumentSet,
-  { reason, now }: Occasion,
+  { reason, now }: ChangeContext,
 ): Edit[] {
   const note = { action: END_ACTIONS[how], details: { plan: name } };
   const edits = placesOf(run.plan).flatMap((at) => {

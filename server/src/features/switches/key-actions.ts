@@ -20,9 +20,9 @@ function paceOf({ steps, stepEvery, byHand }: Body<'restore'>, rule: Rule | unde
 }
 
 export function degrade(body: Body<'degrade'>): KeyAction {
-  return (documents, place, occasion) => {
+  return (documents, place, context) => {
     const current = documents.value(MANUAL_HOLD, place) ?? null;
-    const placed = placeNow(occasion, body.expiresIn);
+    const placed = placeNow(context, body.expiresIn);
     const next = body.gradual
       ? degradeInSteps(current, paceOf(body, documents.value(RULE, place)), placed)
       : holdAt(body.percent ?? 100, placed);
@@ -34,11 +34,11 @@ export function degrade(body: Body<'degrade'>): KeyAction {
 }
 
 export function restore(body: Body<'restore'>): KeyAction {
-  return (documents, place, occasion) => {
+  return (documents, place, context) => {
     const current = documents.value(MANUAL_HOLD, place);
     if (current === undefined) return [];
     const pace = paceOf(body, documents.value(RULE, place));
-    const next = body.gradual ? restoreInSteps(current, pace, placeNow(occasion)) : null;
+    const next = body.gradual ? restoreInSteps(current, pace, placeNow(context)) : null;
     return [edit(MANUAL_HOLD, place, next, { action: 'restore' })];
   };
 }
@@ -54,17 +54,17 @@ export function steerRollout(command: RolloutCommand): KeyAction {
 }
 
 export function pin({ expiresIn }: Body<'pin'>): KeyAction {
-  return (_, place, occasion) => [edit(PIN, place, placeNow(occasion, expiresIn), { action: 'pin' })];
+  return (_, place, context) => [edit(PIN, place, placeNow(context, expiresIn), { action: 'pin' })];
 }
 
 export const unpin: KeyAction = (documents, place) =>
   documents.get(PIN, place) ? [edit(PIN, place, null, { action: 'unpin' })] : [];
 
 export function forceBreaker({ force, expiresIn }: Body<'forceBreaker'>): KeyAction {
-  return (documents, place, occasion) => {
+  return (documents, place, context) => {
     if (force === 'auto')
       return documents.get(FORCE, place) ? [edit(FORCE, place, null, { action: 'breaker.release' })] : [];
     if (!documents.value(RULE, place)?.breaker) throw conflict(`${describePlace(place)} has no breaker to force`);
-    return [edit(FORCE, place, { to: force, ...placeNow(occasion, expiresIn) }, { action: 'breaker.force' })];
+    return [edit(FORCE, place, { to: force, ...placeNow(context, expiresIn) }, { action: 'breaker.force' })];
   };
 }

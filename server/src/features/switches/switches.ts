@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { KeyState } from '@spillway/contract';
-import { describePlace, edit, type Edit, type Occasion, type Place } from '../../model/document.js';
+import { describePlace, edit, type Edit, type ChangeContext, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { STATE_KINDS, stateOf } from '../../model/key-state.js';
 import { BLANK_RULE, RULE } from '../../model/rule-kinds.js';
@@ -10,7 +10,7 @@ import { noSuchRule } from '../rules/no-such-rule.js';
 import { UnruledKeys } from '../rules/unruled-keys.js';
 
 /** Says what should change on one key. Pure. */
-export type KeyAction = (documents: DocumentSet, place: Place, occasion: Occasion) => Edit[];
+export type KeyAction = (documents: DocumentSet, place: Place, context: ChangeContext) => Edit[];
 
 /** Runs an operator's action on keys, through the write path. */
 @Injectable()
@@ -30,11 +30,11 @@ export class Switches {
     action: KeyAction,
   ): Promise<{ revision: number; state: KeyState }> {
     const blank = await this.blankRuleFor(request.env, place);
-    const receipt = await this.writer.commit<KeyState>(request, async (reader, occasion) => {
+    const receipt = await this.writer.commit<KeyState>(request, async (reader, context) => {
       const documents = await reader.loadAt(STATE_KINDS, [place]);
       const created = documents.get(RULE, place) ? [] : blank;
       if (created === undefined) throw await noSuchRule(reader, place);
-      const edits = action(documents, place, occasion);
+      const edits = action(documents, place, context);
       const result = stateOf(documents.with(edits), place);
       return { edits: edits.length > 0 ? [...created, ...edits] : [], result, about: [place.service] };
     });
@@ -45,11 +45,11 @@ export class Switches {
     const places = [...new Map(given.map((place) => [describePlace(place), place])).values()];
     const services = [...new Set(places.map(({ service }) => service))];
     for (const service of services) requireRole(request.actor, 'operator', { env: request.env, service });
-    return this.writer.commit(request, async (reader, occasion) => {
+    return this.writer.commit(request, async (reader, context) => {
       const documents = await reader.loadAt(STATE_KINDS, places);
       const missing = places.find((place) => !documents.get(RULE, place));
       if (missing) throw await noSuchRule(reader, missing);
-      return { edits: places.flatMap((place) => action(documents, place, occasion)), about: services };
+      return { edits: places.flatMap((place) => action(documents, place, context)), about: services };
     });
   }
 

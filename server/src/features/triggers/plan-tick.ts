@@ -1,5 +1,5 @@
 // Turns what triggers decide into edits.
-import { describePlace, edit, type Edit, type EditNote, type Kind, type Occasion } from '../../model/document.js';
+import { describePlace, edit, type Edit, type EditNote, type Kind, type ChangeContext } from '../../model/document.js';
 import { STREAKS } from '../../model/trigger-kinds.js';
 import { decide, type Command } from './decide.js';
 import { holdEdit, observationOf, stateEdits, storedState, UNAUDITED_STANDING } from './trigger-documents.js';
@@ -7,7 +7,7 @@ import type { Scene, Trigger } from './trigger-documents.js';
 import { withoutStreaks } from './trigger-state.js';
 import { describeCommand } from './wording.js';
 
-export interface Tick extends Scene, Pick<Occasion, 'actor'> {
+export interface Tick extends Scene, Pick<ChangeContext, 'actor'> {
   /** Nobody has watched for a while, so stored streaks prove nothing. */
   isAfterGap: boolean;
 }

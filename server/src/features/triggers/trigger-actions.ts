@@ -1,13 +1,13 @@
 // What a person can do to a trigger. Each is pure, and runs under the environment's lock.
 import { toMs, TRIGGER_DEFAULTS } from '@spillway/contract';
-import { describePlace, type Edit, type Occasion } from '../../model/document.js';
+import { describePlace, type Edit, type ChangeContext } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import type { TriggerState } from '../../model/trigger-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
 import { holdEdit, stateEdits, storedState, type Trigger } from './trigger-documents.js';
 import { movedUp, overruled, stepAbove } from './trigger-state.js';
 
-export type TriggerAction = (documents: DocumentSet, trigger: Trigger, occasion: Occasion) => Edit[];
+export type TriggerAction = (documents: DocumentSet, trigger: Trigger, context: ChangeContext) => Edit[];
 
 const refuse = (trigger: Trigger, why: string): Error => conflict(`The trigger of ${describePlace(trigger)} ${why}`);
 
@@ -21,14 +21,14 @@ function quietened(quietFor: string = TRIGGER_DEFAULTS.quietFor, now: number): T
   return overruled(0, now + toMs(quietFor));
 }
 
-export const approve: TriggerAction = (documents, trigger, occasion) => {
+export const approve: TriggerAction = (documents, trigger, context) => {
   const asking = askingState(documents, trigger);
   const percent = trigger.definition && stepAbove(trigger.definition, trigger.othersPercent);
   if (percent === undefined) throw refuse(trigger, 'has no step beyond the holds that are in force');
   const note = { action: 'trigger.approve', details: { percent } };
   return [
-    holdEdit(trigger, percent, occasion, note),
-    ...stateEdits(documents, trigger, movedUp(asking, percent, occasion.now)),
+    holdEdit(trigger, percent, context, note),
+    ...stateEdits(documents, trigger, movedUp(asking, percent, context.now)),
   ];
 };
 
@@ -41,10 +41,10 @@ export const dismiss =
 
 export const release =
   (quietFor?: string): TriggerAction =>
-  (documents, trigger, occasion) => {
+  (documents, trigger, context) => {
     if (!trigger.hold) throw refuse(trigger, 'holds nothing');
-    const released = holdEdit(trigger, 0, occasion, { action: 'trigger.release', details: { percent: 0 } });
-    return [released, ...stateEdits(documents, trigger, quietened(quietFor, occasion.now))];
+    const released = holdEdit(trigger, 0, context, { action: 'trigger.release', details: { percent: 0 } });
+    return [released, ...stateEdits(documents, trigger, quietened(quietFor, context.now))];
   };
 
 export const unlatch: TriggerAction = (documents, trigger) => {

@@ -1,7 +1,7 @@
 // How triggers lie in an environment's documents.
 import { isDeepStrictEqual } from 'node:util';
 import { triggerDefinition, type Degrade, type Hold, type TriggerDefinition } from '@spillway/contract';
-import { edit, type Edit, type EditNote, type Kind, type Occasion, type Place } from '../../model/document.js';
+import { edit, type Edit, type EditNote, type Kind, type ChangeContext, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { greatestPercent, stateOf } from '../../model/key-state.js';
 import { place } from '../../model/placed.js';
@@ -87,8 +87,8 @@ export function stateEdits(documents: DocumentSet, trigger: Trigger, state: Trig
 }
 
 /** `since` stays that of the first step, since it answers how long the key has been degraded. */
-export function holdEdit(trigger: Trigger, percent: number, occasion: Occasion, note: EditNote): Edit {
-  const placed = place({ ...occasion, reason: note.reason ?? occasion.reason });
+export function holdEdit(trigger: Trigger, percent: number, context: ChangeContext, note: EditNote): Edit {
+  const placed = place({ ...context, reason: note.reason ?? context.reason });
   const since = trigger.hold?.since ?? placed.since;
   const hold = {
     source: 'trigger',

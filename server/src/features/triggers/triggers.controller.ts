@@ -69,11 +69,11 @@ export class TriggersController {
   }
 
   private async act(call: Call<typeof api.approve>, action: TriggerAction): Answer<typeof api.approve> {
-    const receipt = await this.writer.commit(changeOf(call), async (reader, occasion) => {
+    const receipt = await this.writer.commit(changeOf(call), async (reader, context) => {
       const documents = await reader.loadAt(ALL_KINDS, [call]);
       const trigger = triggerAt(documents, call);
       if (!trigger) throw notFound(`${describePlace(call)} has no trigger in ${call.env}`);
-      return { edits: action(documents, trigger, occasion), about: [call.service] };
+      return { edits: action(documents, trigger, context), about: [call.service] };
     });
     return { revision: revisionOf(receipt, call.service) };
   }
