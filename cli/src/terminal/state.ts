@@ -1,12 +1,12 @@
 import type { Hold, KeyState, Rollout } from '@spillway/contract';
 import { colour, printable } from './output.js';
 
-type Placed = Pick<Hold, 'actor' | 'reason' | 'since' | 'expiresAt'>;
+type Attribution = Pick<Hold, 'actor' | 'reason' | 'since' | 'expiresAt'>;
 
 /** In UTC, so that what one person pastes into the incident channel is right for everyone. */
 export const timeOf = (instant: string): string => `${new Date(instant).toISOString().slice(0, 19)}Z`;
 
-export function describePlaced({ actor, reason, since, expiresAt }: Placed): string {
+export function describePlaced({ actor, reason, since, expiresAt }: Attribution): string {
   return printable(`by ${actor} since ${timeOf(since)}${expiresAt ? ` until ${timeOf(expiresAt)}` : ''}: ${reason}`);
 }
 

@@ -1,13 +1,13 @@
 // A temporary hold or level that is placed over someone else's gives way to it again. All pure.
 import { earliest } from '../platform/time.js';
-import type { Placed } from './placed.js';
+import type { Attribution } from './attribution.js';
 
 export interface Covering<Value> {
   /** What is in force again when this expires. */
   covers?: Value;
 }
 
-const endOf = ({ expiresAt }: Placed): number => earliest(expiresAt) ?? Infinity;
+const endOf = ({ expiresAt }: Attribution): number => earliest(expiresAt) ?? Infinity;
 
 /** The value and all that it covers, from the top down. */
 export function layersOf<Value extends Covering<Value>>(top: Value | null | undefined): Value[] {
@@ -15,7 +15,7 @@ export function layersOf<Value extends Covering<Value>>(top: Value | null | unde
 }
 
 /** One person's expiry must not lift what another placed. To ask for less than theirs is to replace it. */
-export function placeOver<Value extends Placed & Covering<Value>>(
+export function placeOver<Value extends Attribution & Covering<Value>>(
   current: Value | null | undefined,
   next: Value,
   strengthOf: (value: Value) => number,

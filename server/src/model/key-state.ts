@@ -11,8 +11,8 @@ export const STATE_KINDS = [RULE, LEVEL, EXERCISE, ...KEY_STATE_KINDS];
 
 /** A level's holds are worked out and never stored, so lowering it leaves exactly what was there. */
 function levelHolds(set: StoredLevel | undefined, ref: string, tier = Infinity): Hold[] {
-  return layersOf(set).flatMap(({ level, covers, ...placed }) =>
-    tier > level ? [] : { source: 'level', ref, percent: 100, ...placed },
+  return layersOf(set).flatMap(({ level, covers, ...attribution }) =>
+    tier > level ? [] : { source: 'level', ref, percent: 100, ...attribution },
   );
 }
 

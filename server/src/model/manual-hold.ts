@@ -2,7 +2,7 @@
 import type { Hold, Rollout } from '@spillway/contract';
 import { hasPassed, shifted, toInstant } from '../platform/time.js';
 import type { Covering } from './covering.js';
-import { delayExpiry, type Placed } from './placed.js';
+import { delayExpiry, type Attribution } from './attribution.js';
 
 export interface ManualHold extends Hold, Covering<ManualHold> {
   rollout?: Rollout;
@@ -15,8 +15,8 @@ export interface Pace {
   stepEveryMs: number | null;
 }
 
-export function holdAt(percent: number, placed: Placed): ManualHold | null {
-  return percent === 0 ? null : { source: 'manual', percent, ...placed };
+export function holdAt(percent: number, attribution: Attribution): ManualHold | null {
+  return percent === 0 ? null : { source: 'manual', percent, ...attribution };
 }
 
 export function withoutRollout({ rollout, ...hold }: ManualHold): Hold {
@@ -43,23 +43,23 @@ function begin(
   current: ManualHold | null,
   direction: Rollout['direction'],
   pace: Pace,
-  placed: Placed,
+  attribution: Attribution,
 ): ManualHold | null {
   const previous = current && withoutRollout(current);
   const rollout = { direction, ...pace, paused: false, previous };
-  return moveTo({ source: 'manual', percent: 0, ...placed }, rollout, 0, Date.parse(placed.since));
+  return moveTo({ source: 'manual', percent: 0, ...attribution }, rollout, 0, Date.parse(attribution.since));
 }
 
 /** Starts from the first step above what is held already, so that asking for more never lifts a degrade. */
-export function degradeInSteps(current: ManualHold | null, pace: Pace, placed: Placed): ManualHold | null {
+export function degradeInSteps(current: ManualHold | null, pace: Pace, attribution: Attribution): ManualHold | null {
   const steps = pace.steps.filter((step) => step > (current?.percent ?? 0));
-  return steps.length === 0 ? current : begin(current, 'degrade', { ...pace, steps }, placed);
+  return steps.length === 0 ? current : begin(current, 'degrade', { ...pace, steps }, attribution);
 }
 
-export function restoreInSteps(current: ManualHold, pace: Pace, placed: Placed): ManualHold | null {
+export function restoreInSteps(current: ManualHold, pace: Pace, attribution: Attribution): ManualHold | null {
   const steps = [...pace.steps.filter((step) => step < current.percent).reverse(), 0];
   const expiry = current.expiresAt === undefined ? {} : { expiresAt: current.expiresAt };
-  return begin(current, 'restore', { ...pace, steps }, { ...placed, ...expiry });
+  return begin(current, 'restore', { ...pace, steps }, { ...attribution, ...expiry });
 }
 
 export function delayHold(hold: ManualHold, ms: number): ManualHold {

@@ -4,10 +4,10 @@ import { earliest, hasPassed } from '../platform/time.js';
 import type { Covering } from './covering.js';
 import { WHOLE_ENV, type Kind, type Place } from './document.js';
 import { delayHold, steer, withoutRollout, type ManualHold } from './manual-hold.js';
-import { expiryOf, placeAgain, placedKind, type Placed } from './placed.js';
+import { expiryOf, placeAgain, expiringKind, type Attribution } from './attribution.js';
 
 export const MANUAL_HOLD: Kind<ManualHold> = {
-  ...placedKind('hold'),
+  ...expiringKind('hold'),
   // A revert goes back to a share. It does not set an old rollout moving again.
   revive: (earlier, context) => placeAgain(withoutRollout(earlier), context),
   continues: (hold, later) => hold.since === later.since,
@@ -28,15 +28,15 @@ export const PLAN_HOLDS: Kind<Hold[]> = { name: 'plan-holds', role: 'operator', 
 
 export const TIGHTENINGS: Kind<Tightening[]> = { name: 'tightenings', role: 'operator', delivered: true };
 
-export const PIN = placedKind<Placed>('pin');
+export const PIN = expiringKind<Attribution>('pin');
 
-export const FORCE = placedKind<NonNullable<KeyState['force']>>('force');
+export const FORCE = expiringKind<NonNullable<KeyState['force']>>('force');
 
 export interface StoredLevel extends Level, Covering<StoredLevel> {}
 
-export const LEVEL = placedKind<StoredLevel>('level');
+export const LEVEL = expiringKind<StoredLevel>('level');
 
-export const FREEZE: Kind<Freeze> = { ...placedKind('freeze'), delivered: false };
+export const FREEZE: Kind<Freeze> = { ...expiringKind('freeze'), delivered: false };
 
 /** When the key was last seen degraded. */
 export const EXERCISE: Kind<{ at: string }> = {

@@ -1,7 +1,7 @@
 // Alerts that come from how things stand rather than from a change. All pure.
 import { describePlace, type Kind } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
-import type { Placed } from '../../model/placed.js';
+import type { Attribution } from '../../model/attribution.js';
 import { isInForce, PLAN_RUN, servicesOf } from '../../model/plan-kinds.js';
 import { FORCE, FREEZE, LEVEL, MANUAL_HOLD, PIN } from '../../model/state-kinds.js';
 import type { ServiceRef } from '../../platform/actor.js';
@@ -14,7 +14,7 @@ const MOST_TRANSITIONS_A_MINUTE = 5;
 /** A service whose breakers keep moving is alerted on again this often. */
 const FLAPPING_REPEAT_MS = 900_000;
 
-const REMINDED: [Kind<Placed>, string][] = [
+const REMINDED: [Kind<Attribution>, string][] = [
   [MANUAL_HOLD, 'held degraded'],
   [PIN, 'pinned to normal'],
   [FORCE, 'under a forced breaker'],
@@ -50,7 +50,7 @@ export function lagAlerts({ head: { env, service, epoch, revision }, instances }
 export function reminders(env: string, documents: DocumentSet, now: number): NewAlert[] {
   const remind = (
     what: string,
-    { actor, reason, since }: Placed,
+    { actor, reason, since }: Attribution,
     about: Pick<NewAlert, 'service' | 'key' | 'audience'>,
   ): NewAlert[] => {
     const days = Math.floor((now - Date.parse(since)) / DAY_MS);

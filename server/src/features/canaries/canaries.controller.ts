@@ -3,7 +3,7 @@ import { CANARY_DEFAULTS, canariesApi as api, toMs, toPercent, type CanaryView }
 import type { Trial } from '../../model/canary-kinds.js';
 import { describePlace, edit, type Stored } from '../../model/document.js';
 import { STATE_KINDS } from '../../model/key-state.js';
-import { place } from '../../model/placed.js';
+import { attributionOf } from '../../model/attribution.js';
 import { requireRole, visibleServices } from '../../platform/actor.js';
 import { conflict, invalidField, notFound, Refusal } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
@@ -96,7 +96,7 @@ export class CanariesController {
       subject.requireSavable(documents, call, value);
       const unstarted = { step: 0, instances: [], paused: false, nextStepAt: null };
       const trial = atStep(
-        { value, ...place(context), ...pace, baseVersion, baseline, ...unstarted },
+        { value, ...attributionOf(context), ...pace, baseVersion, baseline, ...unstarted },
         0,
         connected,
         context.now,

@@ -3,7 +3,7 @@ import { levelsApi as api, type Level } from '@spillway/contract';
 import { placeOver } from '../../model/covering.js';
 import { edit, WHOLE_ENV } from '../../model/document.js';
 import { STATE_KINDS } from '../../model/key-state.js';
-import { place } from '../../model/placed.js';
+import { attributionOf } from '../../model/attribution.js';
 import { ENV_PLACE, FREEZE, LEVEL, type StoredLevel } from '../../model/state-kinds.js';
 import { visibleServices } from '../../platform/actor.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
@@ -55,7 +55,7 @@ export class LevelsController {
   @Serve(api.freeze)
   async freeze(@Checked() call: Call<typeof api.freeze>): Answer<typeof api.freeze> {
     const { result } = await this.writer.commit(changeOf(call), async (documents, context) => {
-      const freeze = call.body.frozen ? place(context, call.body.expiresIn) : null;
+      const freeze = call.body.frozen ? attributionOf(context, call.body.expiresIn) : null;
       const changes = freeze !== null || (await documents.get(FREEZE, ENV_PLACE));
       const action = freeze ? 'freeze' : 'unfreeze';
       return { edits: changes ? [edit(FREEZE, ENV_PLACE, freeze, { action })] : [], result: { freeze } };
@@ -68,7 +68,7 @@ export class LevelsController {
     const at = { service, key: '' };
     const { revisions } = await this.writer.commit(changeOf(call), async (documents, context) => {
       const current = (await documents.get(LEVEL, at))?.value;
-      const placed: StoredLevel = { level, ...place(context, expiresIn) };
+      const placed: StoredLevel = { level, ...attributionOf(context, expiresIn) };
       const next = level === 0 ? null : placeOver(current, placed, (each) => each.level);
       return { edits: (next ?? current) ? [edit(LEVEL, at, next, { action: 'level' })] : [] };
     });

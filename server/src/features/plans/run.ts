@@ -2,7 +2,7 @@
 import { toPercent, type Hold, type Plan, type PlanRun, type PlanStep, type Tightening } from '@spillway/contract';
 import { describePlace, edit, type Edit, type EditNote, type ChangeContext, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
-import { place as placeNow, type Placed } from '../../model/placed.js';
+import { attributionOf, type Attribution } from '../../model/attribution.js';
 import { placesOf, PLAN_RUN, planPlace } from '../../model/plan-kinds.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { PLAN_HOLDS, TIGHTENINGS } from '../../model/state-kinds.js';
@@ -28,7 +28,7 @@ function stepEdits(
   name: string,
   step: PlanStep,
   documents: DocumentSet,
-  placed: Placed,
+  attribution: Attribution,
   note: EditNote,
 ): { edits: Edit[]; skipped: Place[] } {
   if (step.tighten) {
@@ -40,12 +40,12 @@ function stepEdits(
       ({ plan, limit }) => plan !== name || limit !== lowering.limit,
     );
     return {
-      edits: [edit<Tightening[]>(TIGHTENINGS, at, [...kept, { plan: name, ...lowering, ...placed }], note)],
+      edits: [edit<Tightening[]>(TIGHTENINGS, at, [...kept, { plan: name, ...lowering, ...attribution }], note)],
       skipped: [],
     };
   }
   const keys = step.degrade?.keys ?? [];
-  const hold: Hold = { source: 'plan', ref: name, percent: toPercent(step.degrade?.percent ?? '100%'), ...placed };
+  const hold: Hold = { source: 'plan', ref: name, percent: toPercent(step.degrade?.percent ?? '100%'), ...attribution };
   const othersAt = (at: Place): Hold[] => (documents.value(PLAN_HOLDS, at) ?? []).filter(({ ref }) => ref !== name);
   return {
     edits: keys
@@ -60,13 +60,13 @@ export function continueRun(name: string, run: PlanRun, documents: DocumentSet, 
   const { steps, undoAfter } = run.plan;
   const waitAt = steps.findIndex((step, index) => index >= run.stepsDone && step.wait !== undefined);
   const stepsDone = waitAt < 0 ? steps.length : waitAt + 1;
-  const placed = { actor: run.actor, reason: run.reason, since: toInstant(now) };
+  const attribution = { actor: run.actor, reason: run.reason, since: toInstant(now) };
   const note = { action: run.stepsDone === 0 ? 'plan.start' : 'plan.step', details: { plan: name } };
 
   const edits: Edit[] = [];
   const skipped: Place[] = [];
   for (const step of steps.slice(run.stepsDone, stepsDone)) {
-    const done = stepEdits(name, step, documents.with(edits), placed, note);
+    const done = stepEdits(name, step, documents.with(edits), attribution, note);
     edits.push(...done.edits);
     skipped.push(...done.skipped);
   }
@@ -83,7 +83,7 @@ export function startRun(
   documents: DocumentSet,
   context: ChangeContext,
 ): Edit[] {
-  const run = { plan, cause, ...placeNow(context), stepsDone: 0, nextAt: null, ended: null };
+  const run = { plan, cause, ...attributionOf(context), stepsDone: 0, nextAt: null, ended: null };
   return continueRun(name, run, documents, context.now);
 }
 

@@ -4,7 +4,7 @@ import { placeOver } from '../../model/covering.js';
 import { describePlace, edit } from '../../model/document.js';
 import { degradeInSteps, holdAt, restoreInSteps, steer, withoutRollout } from '../../model/manual-hold.js';
 import type { ManualHold, Pace, RolloutCommand } from '../../model/manual-hold.js';
-import { place as placeNow } from '../../model/placed.js';
+import { attributionOf } from '../../model/attribution.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { FORCE, MANUAL_HOLD, PIN } from '../../model/state-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
@@ -22,10 +22,10 @@ function paceOf({ steps, stepEvery, byHand }: Body<'restore'>, rule: Rule | unde
 export function degrade(body: Body<'degrade'>): KeyAction {
   return (documents, place, context) => {
     const current = documents.value(MANUAL_HOLD, place) ?? null;
-    const placed = placeNow(context, body.expiresIn);
+    const attribution = attributionOf(context, body.expiresIn);
     const next = body.gradual
-      ? degradeInSteps(current, paceOf(body, documents.value(RULE, place)), placed)
-      : holdAt(body.percent ?? 100, placed);
+      ? degradeInSteps(current, paceOf(body, documents.value(RULE, place)), attribution)
+      : holdAt(body.percent ?? 100, attribution);
     if (next === null) return current ? [edit(MANUAL_HOLD, place, null, { action: 'restore' })] : [];
     if (next === current) throw conflict(`${describePlace(place)} is already held at or above the last step`);
     const hold = placeOver<ManualHold>(current && withoutRollout(current), next, ({ percent }) => percent);
@@ -38,7 +38,7 @@ export function restore(body: Body<'restore'>): KeyAction {
     const current = documents.value(MANUAL_HOLD, place);
     if (current === undefined) return [];
     const pace = paceOf(body, documents.value(RULE, place));
-    const next = body.gradual ? restoreInSteps(current, pace, placeNow(context)) : null;
+    const next = body.gradual ? restoreInSteps(current, pace, attributionOf(context)) : null;
     return [edit(MANUAL_HOLD, place, next, { action: 'restore' })];
   };
 }
@@ -54,7 +54,7 @@ export function steerRollout(command: RolloutCommand): KeyAction {
 }
 
 export function pin({ expiresIn }: Body<'pin'>): KeyAction {
-  return (_, place, context) => [edit(PIN, place, placeNow(context, expiresIn), { action: 'pin' })];
+  return (_, place, context) => [edit(PIN, place, attributionOf(context, expiresIn), { action: 'pin' })];
 }
 
 export const unpin: KeyAction = (documents, place) =>
@@ -65,6 +65,6 @@ export function forceBreaker({ force, expiresIn }: Body<'forceBreaker'>): KeyAct
     if (force === 'auto')
       return documents.get(FORCE, place) ? [edit(FORCE, place, null, { action: 'breaker.release' })] : [];
     if (!documents.value(RULE, place)?.breaker) throw conflict(`${describePlace(place)} has no breaker to force`);
-    return [edit(FORCE, place, { to: force, ...placeNow(context, expiresIn) }, { action: 'breaker.force' })];
+    return [edit(FORCE, place, { to: force, ...attributionOf(context, expiresIn) }, { action: 'breaker.force' })];
   };
 }

@@ -4,7 +4,7 @@ import { triggerDefinition, type Degrade, type Hold, type TriggerDefinition } fr
 import { edit, type Edit, type EditNote, type Kind, type ChangeContext, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { greatestPercent, stateOf } from '../../model/key-state.js';
-import { place } from '../../model/placed.js';
+import { attributionOf } from '../../model/attribution.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { ENV_PLACE, FREEZE, TRIGGER_HOLD } from '../../model/state-kinds.js';
 import { STANDING, STREAKS, type TriggerState, type Standing } from '../../model/trigger-kinds.js';
@@ -88,12 +88,12 @@ export function stateEdits(documents: DocumentSet, trigger: Trigger, state: Trig
 
 /** `since` stays that of the first step, since it answers how long the key has been degraded. */
 export function holdEdit(trigger: Trigger, percent: number, context: ChangeContext, note: EditNote): Edit {
-  const placed = place({ ...context, reason: note.reason ?? context.reason });
-  const since = trigger.hold?.since ?? placed.since;
+  const attribution = attributionOf({ ...context, reason: note.reason ?? context.reason });
+  const since = trigger.hold?.since ?? attribution.since;
   const hold = {
     source: 'trigger',
     percent,
-    ...placed,
+    ...attribution,
     since,
     probesPerSecond: trigger.definition?.probesPerSecond,
   } as const;

@@ -4,20 +4,20 @@ import type { Covering } from './covering.js';
 import type { Kind, ChangeContext } from './document.js';
 
 /** What every piece of state says about itself: who, why, since when and until when. */
-export type Placed = Freeze;
+export type Attribution = Freeze;
 
-export function place({ actor, reason, now }: ChangeContext, expiresIn?: Duration): Placed {
-  const placed = { actor: actor.name, reason, since: toInstant(now) };
-  return expiresIn === undefined ? placed : { ...placed, expiresAt: instantAfter(now, expiresIn) };
+export function attributionOf({ actor, reason, now }: ChangeContext, expiresIn?: Duration): Attribution {
+  const attribution = { actor: actor.name, reason, since: toInstant(now) };
+  return expiresIn === undefined ? attribution : { ...attribution, expiresAt: instantAfter(now, expiresIn) };
 }
 
 /** Places something again in the name of whoever brings it back. What was temporary lasts as long as it did before. */
-export function placeAgain<Value extends Placed>(earlier: Value, context: ChangeContext): Value {
+export function placeAgain<Value extends Attribution>(earlier: Value, context: ChangeContext): Value {
   const lastedMs = earlier.expiresAt && Date.parse(earlier.expiresAt) - Date.parse(earlier.since);
-  return { ...earlier, ...place(context, lastedMs ? `${lastedMs}ms` : undefined) };
+  return { ...earlier, ...attributionOf(context, lastedMs ? `${lastedMs}ms` : undefined) };
 }
 
-export function delayExpiry<Value extends Placed & Covering<Value>>(value: Value, ms: number): Value {
+export function delayExpiry<Value extends Attribution & Covering<Value>>(value: Value, ms: number): Value {
   const { since, expiresAt, covers } = value;
   if (expiresAt === undefined) return value;
   const delayed = { ...value, since: shifted(since, ms), expiresAt: shifted(expiresAt, ms) };
@@ -26,13 +26,13 @@ export function delayExpiry<Value extends Placed & Covering<Value>>(value: Value
 
 export function expiryOf<Value>(
   name: string,
-  { actor, covers }: Placed & Covering<Value>,
+  { actor, covers }: Attribution & Covering<Value>,
 ): { value: Value | null; action: string; reason: string } {
   return { value: covers ?? null, action: `${name}.expire`, reason: `The time that ${actor} set has run out` };
 }
 
 /** A kind of state that an operator places, and that may expire. */
-export function placedKind<Value extends Placed>(name: string): Kind<Value> {
+export function expiringKind<Value extends Attribution>(name: string): Kind<Value> {
   return {
     name,
     role: 'operator',
