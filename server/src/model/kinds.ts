@@ -5,7 +5,7 @@ import { HEARD_ALERTS, PLAN, PLAN_RUN } from './plan-kinds.js';
 import { RULE } from './rule-kinds.js';
 import { SETTING } from './setting-kinds.js';
 import { EXERCISE, FREEZE, KEY_STATE_KINDS, LEVEL } from './state-kinds.js';
-import { STANDING, STREAKS } from './trigger-kinds.js';
+import { TRIGGER_POSITION, STREAKS } from './trigger-kinds.js';
 
 /** Every kind of document. The write path refuses any other. */
 export const ALL_KINDS: readonly Kind[] = [
@@ -21,7 +21,7 @@ export const ALL_KINDS: readonly Kind[] = [
   PLAN,
   PLAN_RUN,
   HEARD_ALERTS,
-  STANDING,
+  TRIGGER_POSITION,
   STREAKS,
 ];
 

@@ -15,11 +15,11 @@ export interface TriggerState {
   good: Streak[];
 }
 
-export type Standing = Omit<TriggerState, 'bad' | 'good'>;
+export type TriggerPosition = Omit<TriggerState, 'bad' | 'good'>;
 /** `conditions` is the text that was being timed, since a streak says nothing about an edited condition. */
 type Streaks = Pick<TriggerState, 'bad' | 'good'> & { conditions: string };
 
-export const STANDING: Kind<Standing> = { name: 'trigger', role: 'operator', delivered: false };
+export const TRIGGER_POSITION: Kind<TriggerPosition> = { name: 'trigger', role: 'operator', delivered: false };
 export const STREAKS: Kind<Streaks> = {
   name: 'trigger-streaks',
   role: 'operator',

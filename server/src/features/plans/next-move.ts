@@ -7,7 +7,7 @@ import { isDue } from './schedule.js';
 /** After the clock is set back a little, a start is not repeated. A date further ahead than this was never true. */
 const FURTHEST_AHEAD_MS = 86_400_000;
 
-export interface PlanScene {
+export interface PlanInputs {
   plan: Stored<Plan> | undefined;
   run: PlanRun | undefined;
   alerts: HeardAlerts | undefined;
@@ -25,7 +25,7 @@ export interface Move {
  * What a plan does next by itself. A freeze stops schedules, alerts and undoing. It does not stop the steps of a run
  * that a person began, nor the end of a drill: an exercise must never be left in force.
  */
-export function nextMove({ plan, run, alerts, frozen, stopReason }: PlanScene, now: number): Move | undefined {
+export function nextMove({ plan, run, alerts, frozen, stopReason }: PlanInputs, now: number): Move | undefined {
   const settled = [plan?.updatedAt.getTime() ?? 0, earliest(run?.ended?.at) ?? 0];
   const settledAt = Math.max(0, ...settled.filter((at) => at < now + FURTHEST_AHEAD_MS));
   if (!isInForce(run)) {

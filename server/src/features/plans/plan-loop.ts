@@ -10,13 +10,13 @@ import { Documents } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
 import { DrillGuards } from './drill-guards.js';
-import { nextMove, type Move, type PlanScene } from './next-move.js';
+import { nextMove, type Move, type PlanInputs } from './next-move.js';
 import { continueRun, endRun, RUN_KINDS, startRun } from './run.js';
 
 const LOOK_EVERY_MS = 500;
-const SCENE_KINDS = [PLAN, PLAN_RUN, HEARD_ALERTS, FREEZE];
+const INPUT_KINDS = [PLAN, PLAN_RUN, HEARD_ALERTS, FREEZE];
 
-function sceneOf(documents: DocumentSet, name: string, stopReason: string | undefined): PlanScene {
+function inputsOf(documents: DocumentSet, name: string, stopReason: string | undefined): PlanInputs {
   return {
     plan: documents.get(PLAN, planPlace(name)),
     run: documents.value(PLAN_RUN, planPlace(name)),
@@ -47,13 +47,13 @@ export class PlanLoop implements OnModuleInit {
   }
 
   private async look(env: string, fence: Fence): Promise<void> {
-    const documents = await this.documents.in(env).load(SCENE_KINDS, { services: [] });
+    const documents = await this.documents.in(env).load(INPUT_KINDS, { services: [] });
     for (const name of new Set([...documents.all(PLAN), ...documents.all(PLAN_RUN)].map(({ key }) => key))) {
       // One at a time, so that a plan that cannot move holds up no other.
       await this.ticker.once(`move plan ${env}/${name}`, async () => {
         const run = documents.value(PLAN_RUN, planPlace(name));
         const stopReason = isInForce(run) ? await this.guards.stopReason(env, name, run, serverTime()) : undefined;
-        const move = nextMove(sceneOf(documents, name, stopReason), serverTime());
+        const move = nextMove(inputsOf(documents, name, stopReason), serverTime());
         if (move) await this.make(env, name, move, stopReason, fence);
       });
     }
@@ -67,15 +67,15 @@ export class PlanLoop implements OnModuleInit {
     fence: Fence,
   ): Promise<void> {
     await this.writer.commit({ env, actor: automation(`plan ${name}`), reason, fence }, async (reader, context) => {
-      const scene = sceneOf(await reader.loadAt(SCENE_KINDS, [planPlace(name)]), name, stopReason);
-      const plan = move === 'start' ? scene.plan?.value : scene.run?.plan;
+      const inputs = inputsOf(await reader.loadAt(INPUT_KINDS, [planPlace(name)]), name, stopReason);
+      const plan = move === 'start' ? inputs.plan?.value : inputs.run?.plan;
       // A person may have got there first.
-      if (plan === undefined || nextMove(scene, context.now)?.move !== move) return { edits: [] };
+      if (plan === undefined || nextMove(inputs, context.now)?.move !== move) return { edits: [] };
       const documents = await reader.loadAt(RUN_KINDS, placesOf(plan));
-      if (move === 'start' || scene.run === undefined)
+      if (move === 'start' || inputs.run === undefined)
         return { edits: startRun(name, plan, 'schedule', documents, context) };
-      if (move === 'continue') return { edits: continueRun(name, scene.run, documents, context.now) };
-      return { edits: endRun(name, scene.run, move, documents, context) };
+      if (move === 'continue') return { edits: continueRun(name, inputs.run, documents, context.now) };
+      return { edits: endRun(name, inputs.run, move, documents, context) };
     });
   }
 }

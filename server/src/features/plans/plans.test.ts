@@ -47,7 +47,7 @@ describe('a schedule', () => {
     updatedAt: new Date(0),
     value: { steps: [], schedule: { cron: '0 20 * * 5', timezone: 'Asia/Shanghai' } },
   };
-  const moveAt = (now, scene = {}) => nextMove({ plan, frozen: false, ...scene }, now)?.move;
+  const moveAt = (now, inputs = {}) => nextMove({ plan, frozen: false, ...inputs }, now)?.move;
 
   it('starts at its time in its zone, and a little late, but not long after', () => {
     expect([-1000, 0, 240_000, 360_000].map((late) => moveAt(friday + late))).toEqual([

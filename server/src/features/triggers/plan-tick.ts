@@ -2,12 +2,12 @@
 import { describePlace, edit, type Edit, type EditNote, type Kind, type ChangeContext } from '../../model/document.js';
 import { STREAKS } from '../../model/trigger-kinds.js';
 import { decide, type Command } from './decide.js';
-import { holdEdit, observationOf, stateEdits, storedState, UNAUDITED_STANDING } from './trigger-documents.js';
-import type { Scene, Trigger } from './trigger-documents.js';
+import { holdEdit, observationOf, stateEdits, storedState, UNAUDITED_POSITION } from './trigger-documents.js';
+import type { TriggerInputs, Trigger } from './trigger-documents.js';
 import { withoutStreaks } from './trigger-state.js';
 import { describeCommand } from './wording.js';
 
-export interface Tick extends Scene, Pick<ChangeContext, 'actor'> {
+export interface Tick extends TriggerInputs, Pick<ChangeContext, 'actor'> {
   /** Nobody has watched for a while, so stored streaks prove nothing. */
   isAfterGap: boolean;
 }
@@ -41,7 +41,7 @@ function editsOf(trigger: Trigger, tick: Tick): Edit[] {
 
 /** Clears what is stored for keys that have lost their `when`, so that a new one starts afresh. */
 function tidyEdits(triggers: readonly Trigger[], { documents }: Tick): Edit[] {
-  const stored = [UNAUDITED_STANDING, STREAKS].flatMap((kind: Kind) =>
+  const stored = [UNAUDITED_POSITION, STREAKS].flatMap((kind: Kind) =>
     documents.all(kind).map((place) => ({ kind, place })),
   );
   if (stored.length === 0) return [];

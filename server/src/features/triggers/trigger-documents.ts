@@ -7,16 +7,16 @@ import { greatestPercent, stateOf } from '../../model/key-state.js';
 import { attributionOf } from '../../model/attribution.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { ENV_PLACE, FREEZE, TRIGGER_HOLD } from '../../model/state-kinds.js';
-import { STANDING, STREAKS, type TriggerState, type Standing } from '../../model/trigger-kinds.js';
+import { TRIGGER_POSITION, STREAKS, type TriggerState, type TriggerPosition } from '../../model/trigger-kinds.js';
 import type { FleetView } from '../metrics/live-window.js';
 import type { Observation } from './decide.js';
 import { RESTING, withoutStreaks } from './trigger-state.js';
 
 /** For a move that the entry of its hold already puts in the audit log. */
-export const UNAUDITED_STANDING: Kind<Standing> = { ...STANDING, bookkeeping: true };
+export const UNAUDITED_POSITION: Kind<TriggerPosition> = { ...TRIGGER_POSITION, bookkeeping: true };
 
 /** What can change without a new revision of the service. */
-export const MOVING_KINDS = [STANDING, STREAKS, FREEZE];
+export const MOVING_KINDS = [TRIGGER_POSITION, STREAKS, FREEZE];
 
 /** A key with a `when`, or with a trigger's hold that has outlived its `when`. */
 export interface Trigger extends Place, Pick<Observation, 'othersPercent' | 'pinned'> {
@@ -55,34 +55,38 @@ export function triggerAt(documents: DocumentSet, { service, key }: Place): Trig
 export function storedState(documents: DocumentSet, trigger: Trigger): TriggerState {
   const streaks = documents.value(STREAKS, trigger);
   const { bad, good } = streaks?.conditions === trigger.conditions ? streaks : RESTING;
-  return { ...RESTING, ...documents.value(STANDING, trigger), bad, good };
+  return { ...RESTING, ...documents.value(TRIGGER_POSITION, trigger), bad, good };
 }
 
-export function observationOf(trigger: Trigger, windowMs: number, { env, documents, view }: Scene): Observation {
+export function observationOf(
+  trigger: Trigger,
+  windowMs: number,
+  { env, documents, view }: TriggerInputs,
+): Observation {
   const { service, key, hold, othersPercent, pinned } = trigger;
   const frozen = documents.get(FREEZE, ENV_PLACE) !== undefined;
   return { evidence: view.evidence({ env, service, key }, windowMs), hold, othersPercent, pinned, frozen };
 }
 
 /** An environment at one moment. `documents` holds at least the moving kinds. */
-export interface Scene {
+export interface TriggerInputs {
   env: string;
   documents: DocumentSet;
   view: FleetView;
   now: number;
 }
 
-/** A trigger at rest stores nothing, so that a tick reads only those that are stirring. */
+/** A trigger at rest stores nothing, so that a tick reads only those that are active. */
 export function stateEdits(documents: DocumentSet, trigger: Trigger, state: TriggerState, audit?: EditNote): Edit[] {
   const { bad, good, ...rest } = state;
-  const standing = isDeepStrictEqual(withoutStreaks(state), RESTING) ? null : rest;
+  const position = isDeepStrictEqual(withoutStreaks(state), RESTING) ? null : rest;
   const streaks = bad.some(Boolean) || good.some(Boolean) ? { conditions: trigger.conditions, bad, good } : null;
   const differs = (kind: Kind, value: unknown): boolean =>
     !isDeepStrictEqual(documents.value(kind, trigger) ?? null, value);
   const unaudited = { action: 'trigger.note' };
   const edits = differs(STREAKS, streaks) ? [edit(STREAKS, trigger, streaks, unaudited)] : [];
-  if (audit) edits.push(edit(STANDING, trigger, standing, audit));
-  else if (differs(STANDING, standing)) edits.push(edit(UNAUDITED_STANDING, trigger, standing, unaudited));
+  if (audit) edits.push(edit(TRIGGER_POSITION, trigger, position, audit));
+  else if (differs(TRIGGER_POSITION, position)) edits.push(edit(UNAUDITED_POSITION, trigger, position, unaudited));
   return edits;
 }
 

@@ -57,10 +57,10 @@ export class TriggerLoop implements OnModuleInit {
     const isAfterGap = Math.abs(view.end - (this.lastRunIn.get(env) ?? 0)) > LONGEST_GAP_SECONDS;
     // The frame's own time, so that a `for` of whole seconds is not missed by a timer's jitter.
     const tick = { env, documents, view, now: view.end * 1000, actor: ACTOR, isAfterGap };
-    const stirring = planTick(triggers, tick);
-    if (stirring.length > 0) {
+    const changed = planTick(triggers, tick);
+    if (changed.length > 0) {
       await this.writer.commit({ env, actor: ACTOR, reason: 'Trigger', fence }, async (reader) => {
-        const fresh = await reader.loadAt([...STATE_KINDS, ...MOVING_KINDS], stirring);
+        const fresh = await reader.loadAt([...STATE_KINDS, ...MOVING_KINDS], changed);
         const current = fresh.all(RULE).flatMap((rule) => triggerAt(fresh, rule) ?? []);
         return { edits: planTick(current, { ...tick, documents: fresh }) };
       });

@@ -1,19 +1,19 @@
 import { showTrigger, type TriggerStatus } from '@spillway/contract';
 import { toInstant } from '../../platform/time.js';
 import { inspect } from './decide.js';
-import { observationOf, storedState, type Scene, type Trigger } from './trigger-documents.js';
+import { observationOf, storedState, type TriggerInputs, type Trigger } from './trigger-documents.js';
 import { RESTING } from './trigger-state.js';
 import { explain } from './wording.js';
 
 /** Any node can say this, since it needs only the stored state and the fleet's metrics. */
-export function statusOf(trigger: Trigger, scene: Scene): TriggerStatus {
+export function statusOf(trigger: Trigger, inputs: TriggerInputs): TriggerStatus {
   const { service, key, definition, hold } = trigger;
   const { state, reason } = definition
     ? inspect(
         definition,
-        storedState(scene.documents, trigger),
-        observationOf(trigger, definition.windowMs, scene),
-        scene.now,
+        storedState(inputs.documents, trigger),
+        observationOf(trigger, definition.windowMs, inputs),
+        inputs.now,
       )
     : { state: { ...RESTING, percent: hold?.percent ?? 0 }, reason: { code: 'off' as const, readings: [] } };
   return {
@@ -24,7 +24,7 @@ export function statusOf(trigger: Trigger, scene: Scene): TriggerStatus {
     relapses: state.relapses,
     latched: state.latched,
     askedAt: state.askedAt === null ? null : toInstant(state.askedAt),
-    why: explain(reason, scene.now),
+    why: explain(reason, inputs.now),
     effective: definition ? showTrigger(definition) : null,
   };
 }

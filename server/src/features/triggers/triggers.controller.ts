@@ -33,8 +33,8 @@ export class TriggersController {
     const shown = heads.filter((head) => (query.service ?? head.service) === head.service && canSee(actor, head));
     const triggers = await this.book.of(env, shown);
     const documents = await this.documents.in(env).load(MOVING_KINDS);
-    const scene = { env, documents, view: await this.fleet.view(), now: serverTime() };
-    const items = triggers.map((trigger) => statusOf(trigger, scene));
+    const inputs = { env, documents, view: await this.fleet.view(), now: serverTime() };
+    const items = triggers.map((trigger) => statusOf(trigger, inputs));
     return { items: query.only === 'active' ? items.filter(isActive) : items };
   }
 
