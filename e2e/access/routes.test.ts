@@ -4,7 +4,7 @@ import { LINK_EVENTS, LIVE_NAMESPACE, PROTOCOL_VERSION, tokensApi } from '@spill
 import { io } from 'socket.io-client';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 // The built server, since the embedded database's worker thread cannot load TypeScript.
-import { Link } from '../../server/dist/features/delivery/link.js';
+import { SdkGateway } from '../../server/dist/features/delivery/sdk-gateway.js';
 import { endpointOf } from '../../server/dist/platform/http/serve.js';
 import { Sockets } from '../../server/dist/platform/http/sockets.js';
 import { startServer } from '../../server/dist/start.js';
@@ -133,13 +133,13 @@ describe('every socket', () => {
     expect(heard(LIVE_NAMESPACE)).toEqual({ named: [], catchAll: 0 });
 
     const members = [];
-    const link = server.app.get(Link);
-    expect(link.events).toContain(LINK_EVENTS.report);
-    for (const event of link.events) {
-      link.on(event, ({ env, service }, payload) => payload.service === 'search' && members.push({ env, service }));
+    const gateway = server.app.get(SdkGateway);
+    expect(gateway.events).toContain(LINK_EVENTS.report);
+    for (const event of gateway.events) {
+      gateway.on(event, ({ env, service }, payload) => payload.service === 'search' && members.push({ env, service }));
       instance.socket.emit(event, { env: 'staging', service: 'search' });
     }
-    await expect.poll(() => members).toEqual(link.events.map(() => PLACE));
+    await expect.poll(() => members).toEqual(gateway.events.map(() => PLACE));
     instance.socket.close();
   });
 });

@@ -7,7 +7,7 @@ import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { toInstant } from '../../platform/time.js';
 import { Channels } from '../delivery/channels.js';
-import { Link } from '../delivery/link.js';
+import { SdkGateway } from '../delivery/sdk-gateway.js';
 import { entryOf } from '../metrics/entry-of.js';
 
 const KEPT = { max: 200, ttl: 86_400_000 };
@@ -23,14 +23,14 @@ export class DeferredController implements OnModuleInit {
 
   constructor(
     private readonly channels: Channels,
-    private readonly link: Link,
+    private readonly gateway: SdkGateway,
     peers: Peers,
   ) {
     this.shared = peers.view('backlogs', (service) => this.own(service));
   }
 
   onModuleInit(): void {
-    this.link.on(BACKLOG_EVENT, (member, payload) => {
+    this.gateway.on(BACKLOG_EVENT, (member, payload) => {
       const backlog = backlogSchema.safeParse(payload).data;
       if (backlog === undefined) return;
       entryOf(this.heard, serviceId(member), () => new LRUCache<string, Heard>(KEPT)).set(backlog.key, {

@@ -86,7 +86,7 @@ export class Channels implements OnModuleInit {
     const channel = this.find(next);
     if (!channel || isSameSnapshot(channel.snapshot, next) || !(await this.lineage.isLost(next, channel.snapshot)))
       return;
-    for (const { record } of channel.members) record.stranded = record.standing.applied !== null;
+    for (const { record } of channel.members) record.diverged = record.standing.applied !== null;
   }
 
   private adopt(snapshot: Snapshot): Channel {

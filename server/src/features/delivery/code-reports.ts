@@ -6,7 +6,7 @@ import { serviceId, type ServiceRef } from '../../platform/actor.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Instances } from './instances.js';
 import { keyInCode } from './key-in-code.js';
-import { Link } from './link.js';
+import { SdkGateway } from './sdk-gateway.js';
 import type { Member } from './member.js';
 
 /** For each service on each node. A deploy makes two; past this many, an instance counts as not having reported. */
@@ -26,15 +26,15 @@ export class CodeReports implements OnModuleInit {
 
   constructor(
     private readonly instances: Instances,
-    private readonly link: Link,
+    private readonly gateway: SdkGateway,
     peers: Peers,
   ) {
     this.shared = peers.view('code-rules', (service) => this.own(service));
   }
 
   onModuleInit(): void {
-    this.link.on(LINK_EVENTS.code, (member, payload) => this.hear(member, payload));
-    this.link.onMemberChange((member) => {
+    this.gateway.on(LINK_EVENTS.code, (member, payload) => this.hear(member, payload));
+    this.gateway.onMemberChange((member) => {
       if (!member.socket.connected) this.forget(member);
     });
   }
@@ -55,7 +55,7 @@ export class CodeReports implements OnModuleInit {
     if (version === undefined) return;
     version.members.add(member);
     member.record.codeHash = codeHash;
-    this.link.announce(member);
+    this.gateway.announce(member);
   }
 
   private add(service: ServiceRef, codeHash: string, payload: unknown): Version | undefined {

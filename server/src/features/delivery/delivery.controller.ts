@@ -9,7 +9,7 @@ import { Checked, Serve, type Answer, type Call } from '../../platform/http/serv
 import { Channels } from './channels.js';
 import { CodeReports } from './code-reports.js';
 import { Explainer } from './explainer.js';
-import { STRANDED } from './instance-status.js';
+import { DIVERGED } from './instance-status.js';
 import { Instances, type ServiceFleet } from './instances.js';
 import { Lineage } from './lineage.js';
 
@@ -79,7 +79,7 @@ export class DeliveryController {
   async snapshot(@Checked() { actor, query }: Call<typeof api.snapshot>, @Res() response: Response): Promise<void> {
     if (actor.sdk === undefined) throw forbidden('This needs an SDK token');
     const { snapshot } = await this.channels.ensure(actor.sdk);
-    if (query.holding && (await this.lineage.strands(snapshot, nameOf(query.holding)))) throw conflict(STRANDED);
+    if (query.holding && (await this.lineage.hasDiverged(snapshot, nameOf(query.holding)))) throw conflict(DIVERGED);
     const etag = `"${snapshot.epoch}-${snapshot.revision}-${snapshot.hash}"`;
     response.set('etag', etag);
     // Not left to Express: it ignores the tag beside the `Cache-Control: no-cache` that fetch adds to such a request.

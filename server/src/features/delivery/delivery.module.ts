@@ -7,9 +7,9 @@ import { Explainer } from './explainer.js';
 import { FleetSizes } from './fleet-sizes.js';
 import { Instances } from './instances.js';
 import { Lineage } from './lineage.js';
-import { Link } from './link.js';
+import { SdkGateway } from './sdk-gateway.js';
 
-const SHARED = [Channels, Link, Instances, FleetSizes];
+const SHARED = [Channels, SdkGateway, Instances, FleetSizes];
 
 @Global()
 @Module({

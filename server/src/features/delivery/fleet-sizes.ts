@@ -6,7 +6,7 @@ import { Sockets } from '../../platform/http/sockets.js';
 import { Ticker } from '../../platform/ticker.js';
 import type { Channel } from './channel.js';
 import { Channels } from './channels.js';
-import { Link } from './link.js';
+import { SdkGateway } from './sdk-gateway.js';
 
 const TELL_EVERY_MS = 500;
 
@@ -19,7 +19,7 @@ export class FleetSizes implements OnModuleInit {
 
   constructor(
     private readonly channels: Channels,
-    private readonly link: Link,
+    private readonly gateway: SdkGateway,
     private readonly sockets: Sockets,
     private readonly ticker: Ticker,
     peers: Peers,
@@ -29,7 +29,7 @@ export class FleetSizes implements OnModuleInit {
 
   onModuleInit(): void {
     const greeted = new WeakSet<object>();
-    this.link.onMemberChange((member) => {
+    this.gateway.onMemberChange((member) => {
       if (greeted.has(member) && member.socket.connected) return;
       greeted.add(member);
       this.shared.touch(member);

@@ -4,7 +4,7 @@ import type { ServiceHead } from '../../model/service-head.js';
 import { toInstant } from '../../platform/time.js';
 import type { InstanceRecord } from './member.js';
 
-export const STRANDED =
+export const DIVERGED =
   'It holds a revision that the database has lost. Check the switches, then run spillway new-epoch';
 
 const MOST_STRAGGLERS = 100;
@@ -20,9 +20,9 @@ export function withoutStaleDepartures(records: readonly InstanceRecord[]): Inst
   return [...connected, ...latest.values()];
 }
 
-function statusOf({ standing: { applied, refused }, stranded }: InstanceRecord, head: ServiceHead): Instance['status'] {
+function statusOf({ standing: { applied, refused }, diverged }: InstanceRecord, head: ServiceHead): Instance['status'] {
   const order = applied === null ? -1 : compareSnapshots(applied, head);
-  if (stranded || order > 0) return 'ahead';
+  if (diverged || order > 0) return 'ahead';
   if (refused && compareSnapshots(refused, head) === 0) return 'refused';
   return order === 0 ? 'applied' : 'behind';
 }
@@ -78,7 +78,7 @@ export function deliveryOf(
       if (tookMs !== null) delivery.elapsedMs = Math.max(delivery.elapsedMs ?? 0, tookMs);
     } else if (delivery.stragglers.length < MOST_STRAGGLERS) {
       const refusal = refused && compareSnapshots(refused, wanted) >= 0 ? refused.reason : null;
-      delivery.stragglers.push({ id: record.id, refusal: isAhead ? STRANDED : refusal });
+      delivery.stragglers.push({ id: record.id, refusal: isAhead ? DIVERGED : refusal });
     }
   }
   return delivery;

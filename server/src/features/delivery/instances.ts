@@ -9,7 +9,7 @@ import { Catalog } from '../environments/catalog.js';
 import { Live } from '../live/live.js';
 import { Channels } from './channels.js';
 import { deliveryOf, toInstance, withoutStaleDepartures } from './instance-status.js';
-import { Link } from './link.js';
+import { SdkGateway } from './sdk-gateway.js';
 import type { InstanceRecord } from './member.js';
 
 const LOOK_AGAIN_MS = { least: 5, most: 100 };
@@ -27,7 +27,7 @@ export class Instances implements OnModuleInit {
   constructor(
     private readonly catalog: Catalog,
     private readonly channels: Channels,
-    private readonly link: Link,
+    private readonly gateway: SdkGateway,
     private readonly live: Live,
     peers: Peers,
   ) {
@@ -35,7 +35,7 @@ export class Instances implements OnModuleInit {
   }
 
   onModuleInit(): void {
-    this.link.onMemberChange(({ env, service }) => {
+    this.gateway.onMemberChange(({ env, service }) => {
       this.shared.touch({ env, service });
       this.live.notify({ topic: 'instances', env, service });
     });

@@ -33,7 +33,7 @@ export class Lineage {
   }
 
   /** For an instance that arrives holding `held`. With the database away it is let in, to be served what there is. */
-  async strands(current: Snapshot, held: SnapshotName | null): Promise<boolean> {
+  async hasDiverged(current: Snapshot, held: SnapshotName | null): Promise<boolean> {
     if (held === null || isSameSnapshot(held, current)) return false;
     const question = [serviceId(current), current.epoch, held.epoch, held.revision, held.hash].join('/');
     const answer =

@@ -17,7 +17,7 @@ export interface InstanceRecord {
   /** When it first acknowledged the snapshot that it has now. */
   appliedAt: number | null;
   /** It holds a revision that the database has lost, and keeps it until a new epoch begins. */
-  stranded: boolean;
+  diverged: boolean;
   /** Names the rules in its code, once it has reported them. */
   codeHash?: string;
 }
@@ -39,22 +39,22 @@ export class Member implements ServiceRef {
     readonly socket: Socket,
     readonly channel: Channel,
     { instance, sdk, standing, capabilities: declared }: Hello,
-    stranded: boolean,
+    diverged: boolean,
     now: number,
   ) {
     this.env = channel.snapshot.env;
     this.service = channel.snapshot.service;
     const capabilities = declared && knownCapabilities(declared);
-    this.record = { id: instance, sdk, capabilities, standing, connected: true, since: now, appliedAt: null, stranded };
+    this.record = { id: instance, sdk, capabilities, standing, connected: true, since: now, appliedAt: null, diverged };
   }
 
   get instance(): string {
     return this.record.id;
   }
 
-  /** A stranded instance would take a higher revision for a newer one, and so lose a kill switch with nobody told. */
+  /** A diverged instance would take a higher revision for a newer one, and so lose a kill switch with nobody told. */
   mayBeSent({ epoch }: SnapshotName): boolean {
-    return !this.record.stranded || epoch !== this.record.standing.applied?.epoch;
+    return !this.record.diverged || epoch !== this.record.standing.applied?.epoch;
   }
 
   /** Whether it has applied or refused this snapshot. */

@@ -3,7 +3,7 @@ import { FLEET_EVENTS, fleetDemandSchema } from '@spillway/contract';
 import { serviceId, type ServiceRef } from '../../platform/actor.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Ticker } from '../../platform/ticker.js';
-import { Link } from '../delivery/link.js';
+import { SdkGateway } from '../delivery/sdk-gateway.js';
 import type { Member } from '../delivery/member.js';
 import { Ledger, type Summary } from './ledger.js';
 import type { Claims } from './share.js';
@@ -22,7 +22,7 @@ export class Leases implements OnModuleInit {
   private readonly details: SharedView<Summary[]>;
 
   constructor(
-    private readonly link: Link,
+    private readonly gateway: SdkGateway,
     private readonly ticker: Ticker,
     peers: Peers,
   ) {
@@ -31,8 +31,8 @@ export class Leases implements OnModuleInit {
   }
 
   onModuleInit(): void {
-    this.link.on(FLEET_EVENTS.demand, (member, payload) => this.answer(member, payload));
-    this.link.onMemberChange((member) => {
+    this.gateway.on(FLEET_EVENTS.demand, (member, payload) => this.answer(member, payload));
+    this.gateway.onMemberChange((member) => {
       if (!member.socket.connected) this.ledgerOf(member)?.remove(member);
     });
     this.ticker.every('expire leases', UPKEEP_EVERY_MS, () => this.expire());

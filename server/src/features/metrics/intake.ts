@@ -4,7 +4,7 @@ import { serverTime } from '../../platform/clock/server-time.js';
 import { ThisNode } from '../../platform/cluster/node.js';
 import { Ticker } from '../../platform/ticker.js';
 import type { Channel } from '../delivery/channel.js';
-import { Link } from '../delivery/link.js';
+import { SdkGateway } from '../delivery/sdk-gateway.js';
 import type { Member } from '../delivery/member.js';
 import { Live } from '../live/live.js';
 import { Backlog } from './backlog.js';
@@ -37,7 +37,7 @@ export class Intake implements OnModuleInit {
   private openFrame = 0;
 
   constructor(
-    private readonly link: Link,
+    private readonly gateway: SdkGateway,
     private readonly node: ThisNode,
     private readonly ticker: Ticker,
     feed: Feed,
@@ -52,7 +52,7 @@ export class Intake implements OnModuleInit {
   }
 
   onModuleInit(): void {
-    this.link.on(LINK_EVENTS.report, (member, sent) => this.take(member, sent));
+    this.gateway.on(LINK_EVENTS.report, (member, sent) => this.take(member, sent));
     this.ticker.every('store metrics', LOOK_EVERY_MS, async () => {
       this.closeEndedFrame();
       await this.frames.flush();

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { serviceId, type ServiceRef } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
-import { Link } from '../delivery/link.js';
+import { SdkGateway } from '../delivery/sdk-gateway.js';
 import type { Member } from '../delivery/member.js';
 import { Live } from '../live/live.js';
 
@@ -19,7 +19,7 @@ export class UnruledKeys implements OnModuleInit {
   private readonly shared: SharedView<[string, number][]>;
 
   constructor(
-    private readonly link: Link,
+    private readonly gateway: SdkGateway,
     private readonly live: Live,
     peers: Peers,
   ) {
@@ -27,7 +27,7 @@ export class UnruledKeys implements OnModuleInit {
   }
 
   onModuleInit(): void {
-    this.link.on(LINK_EVENTS.report, (member, report) => {
+    this.gateway.on(LINK_EVENTS.report, (member, report) => {
       if (!isRecord(report) || !Array.isArray(report.keys)) return;
       for (const entry of report.keys.slice(0, REPORT_BOUNDS.keys) as unknown[]) {
         if (isRecord(entry) && typeof entry.key === 'string') this.note(member, entry.key);

@@ -20,7 +20,7 @@ interface Pass {
   actor: Actor;
   hello: Hello;
   channel: Channel;
-  stranded: boolean;
+  diverged: boolean;
 }
 
 /** The payload is whatever the client sent, and is the listener's to check. */
@@ -29,7 +29,7 @@ type MemberListener = (member: Member) => void;
 
 /** The SDKs' end of the socket. Only an SDK token gets in, and every event is then about that token's service alone. */
 @Injectable()
-export class Link implements OnModuleInit {
+export class SdkGateway implements OnModuleInit {
   private readonly listeners = new Map<string, EventListener[]>();
   private readonly memberListeners: MemberListener[] = [];
 
@@ -68,8 +68,8 @@ export class Link implements OnModuleInit {
     });
     this.on(LINK_EVENTS.heartbeat, (member, payload) => {
       this.noteStanding(member, payload);
-      // It may have been stranded by a change under it, of which the other nodes have yet to hear.
-      if (member.record.stranded) this.announce(member);
+      // A change may have shown that it has diverged, and the other nodes do not know that yet.
+      if (member.record.diverged) this.announce(member);
       if (member.hasAnswered(member.channel.snapshot)) member.isAnswerDue = false;
       else member.channel.send(member);
     });
@@ -92,11 +92,16 @@ export class Link implements OnModuleInit {
     }
     this.admission.admit();
     const channel = await this.channels.ensure(actor.sdk);
-    return { actor, hello, channel, stranded: await this.lineage.strands(channel.snapshot, hello.standing.applied) };
+    return {
+      actor,
+      hello,
+      channel,
+      diverged: await this.lineage.hasDiverged(channel.snapshot, hello.standing.applied),
+    };
   }
 
-  private welcome(socket: Socket, { actor, hello, channel, stranded }: Pass): void {
-    const member = new Member(socket, channel, hello, stranded, serverTime());
+  private welcome(socket: Socket, { actor, hello, channel, diverged }: Pass): void {
+    const member = new Member(socket, channel, hello, diverged, serverTime());
     const stopWatching = this.authenticator.watch(actor, () => socket.disconnect(true));
     let second = 0;
     let messages = 0;
@@ -132,7 +137,7 @@ export class Link implements OnModuleInit {
     const { record } = member;
     if (standing === undefined || JSON.stringify(standing) === JSON.stringify(record.standing)) return;
     if (standing.applied && !isSameSnapshot(record.standing.applied, standing.applied)) record.appliedAt = serverTime();
-    record.stranded &&= standing.applied?.epoch === record.standing.applied?.epoch;
+    record.diverged &&= standing.applied?.epoch === record.standing.applied?.epoch;
     record.standing = standing;
     this.announce(member);
   }
