@@ -141,7 +141,7 @@ describe('a change of definition in a protected environment', () => {
     expect((await ana.send(ruleFilesApi.apply, { env, body: { services, reason } })).status).toBe(200);
   });
 
-  it("shows a guarded rollout as the rule's diff, and starts its clock on approval", async () => {
+  it("shows a canary as the rule's diff, and starts its clock on approval", async () => {
     const start = async (key: string) =>
       (await ana.send(canariesApi.startRule, { ...at(key), body: { rule: NEW, expectedVersion: 1, reason: 'try' } }))
         .body.approval.id;

@@ -61,7 +61,7 @@ beforeAll(async () => {
   await until('their trigger to raise an alert', async () => {
     return (await server.call(api.alertsApi.list, { env, query: { service: SECRET } })).items[0];
   });
-  // Their calls all fail, so only a freeze keeps a rollout from being rolled back.
+  // Their calls all fail, so only a freeze keeps a canary from being rolled back.
   await server.call(api.levelsApi.freeze, { env, body: { frozen: true, reason } });
   await server.call(api.canariesApi.startSetting, { ...THEIRS, body: { value: 'new', expectedVersion: 1, reason } });
   await server.call(api.environmentsApi.protect, { env, body: { protected: true, reason } });

@@ -159,7 +159,7 @@ test('the YAML view and the form edit one draft, which is not lost unasked; a ru
   expect((await server.call(rulesApi.list, { env, service: 'shop' })).items).toEqual([]);
 });
 
-test('a change goes out as a guarded rollout, which can be paused, rolled back and promoted', async ({
+test('a change goes out as a canary, which can be paused, rolled back and promoted', async ({
   page,
   server,
   env,
@@ -169,29 +169,29 @@ test('a change goes out as a guarded rollout, which can be paused, rolled back a
   const target = { env, service: 'shop', key: 'points' };
   await server.putRule('shop', 'points', { timeout: '1m' }, env);
   await fleet('shop', { keys: ['points'] });
-  const rollout = page.getByRole('region', { name: 'Guarded rollouts' });
+  const canary = page.getByRole('region', { name: 'Canaries' });
   async function start() {
     await visit('services/shop/keys/points/edit');
     await field(page, 'Give up after').fill('2m');
     await press(page, 'Review and save');
-    await page.getByRole('dialog').getByText('Guarded rollout').click();
+    await page.getByRole('dialog').getByText('Canary').click();
     await field(page.getByRole('dialog'), 'Step every').fill('1h');
-    await confirm(page, 'Start rollout', 'More patience');
-    await expect(rollout).toContainText('New rule on 1 instance');
+    await confirm(page, 'Start canary', 'More patience');
+    await expect(canary).toContainText('New rule on 1 instance');
   }
 
   await start();
-  await press(rollout, 'Pause');
+  await press(canary, 'Pause');
   await confirm(page, 'Pause', 'Look first');
-  await expect(rollout).toContainText('Paused');
+  await expect(canary).toContainText('Paused');
   await expectAccessible(page);
-  await press(rollout, 'Roll back');
+  await press(canary, 'Roll back');
   await confirm(page, 'Roll back', 'Not tonight');
-  await expect(rollout).toBeHidden();
+  await expect(canary).toBeHidden();
   expect((await server.call(rulesApi.get, target)).rule).toEqual({ timeout: '1m' });
 
   await start();
-  await press(rollout, 'Promote to all');
+  await press(canary, 'Promote to all');
   await confirm(page, 'Promote to all', 'It is fine');
   await expect(page.getByRole('main')).toContainText('Give up on a call after 2m');
   expect((await server.call(canariesApi.list, { env })).items).toEqual([]);

@@ -55,9 +55,9 @@ test('a new value reaches some instances first', async ({ page, server, env, vis
   await visit('settings/edit?service=shop&key=fast');
   await page.getByText('true', { exact: true }).click();
   await press(page, 'Review and save');
-  await page.getByRole('dialog').getByText('Guarded rollout').click();
+  await page.getByRole('dialog').getByText('Canary').click();
   await field(page, 'Step every').fill('1h');
-  await confirm(page, 'Start rollout', 'Try it');
+  await confirm(page, 'Start canary', 'Try it');
   await expect.poll(switchedOn).toBe(1);
   await press(page, 'Next step');
   await confirm(page, 'Next step', 'Fine so far');

@@ -15,7 +15,7 @@ import { findProgram } from '../support/programs.js';
 import { startReceiver } from '../support/receiver.js';
 import { TestServer } from '../support/server.js';
 import { clockAt, pack, PARTS, type Manifest } from './archive.js';
-import { addTeam, env, FAILING_KEYS, pathsToRead, placeState, RULE_FILE, service, startRollouts } from './scenario.js';
+import { addTeam, env, FAILING_KEYS, pathsToRead, placeState, RULE_FILE, service, startCanaries } from './scenario.js';
 
 /** Long past, so that a test which leans on the real date fails at once and not in a year. */
 const MINUTE = Date.parse('2025-01-06T12:00:00Z');
@@ -76,7 +76,7 @@ async function recordServer(): Promise<Manifest> {
   const shop = new Spillway({ url, token: secrets.sdkToken, instance: 'shop-1', cacheDir: pathOf('cache') });
   const search = new Spillway({ url, token: await server.sdkToken('search'), instance: 'search-1', cacheDir: false });
   await until('the instances', () => shop.status().connected && search.status().connected);
-  await startRollouts(server);
+  await startCanaries(server);
   shop.gauge('pool', () => 0.5);
   const fail = (): Promise<never> => Promise.reject(new Error('down'));
   const traffic = setInterval(() => FAILING_KEYS.map((key) => shop.run(key, fail, { fallback: () => null })), 50);

@@ -104,8 +104,8 @@ export async function placeState(server: TestServer): Promise<void> {
   await call(levelsApi.freeze, { env: 'staging', body: { frozen: true, reason } });
 }
 
-/** Guarded rollouts need a connected instance. They are in a service of their own, where nothing fails. */
-export async function startRollouts(server: TestServer): Promise<void> {
+/** Canaries need a connected instance. They are in a service of their own, where nothing fails. */
+export async function startCanaries(server: TestServer): Promise<void> {
   const pace = { expectedVersion: 1, stepEvery: '1d', reason };
   const at = { env, service: 'search' };
   await server.putRule('search', 'query', { timeout: '1s' });

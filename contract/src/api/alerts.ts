@@ -8,7 +8,7 @@ export const ALERT_TYPES = [
   'automatic-change',
   /** An ask-first trigger waits for approval, or a trigger has given up recovering. */
   'needs-person',
-  /** A guarded rollout was rolled back, or a drill was stopped by its guard. */
+  /** A canary was rolled back, or a drill was stopped by its guard. */
   'rollback',
   'instance-lag',
   'forgotten-hold',

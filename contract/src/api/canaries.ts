@@ -1,4 +1,4 @@
-// A guarded rollout takes a changed rule or setting to more and more instances, and back if they fare worse.
+// A canary takes a changed rule or setting to more and more instances, and back if they fare worse.
 import * as z from 'zod';
 import { stepsSchema } from '../rule/degrade-schema.js';
 import { ruleSchema } from '../rule/rule-schema.js';
@@ -26,7 +26,7 @@ const canarySchema = z
     actor: z.string(),
     reason: z.string(),
     since: instant,
-    /** Shares of the instances. Reaching 100 saves the change for all and ends the rollout. */
+    /** Shares of the instances. Reaching 100 saves the change for all and ends the canary. */
     steps: z.array(z.number()),
     step: z.number(),
     /** The instances that use it now. */
@@ -36,7 +36,7 @@ const canarySchema = z
     /** How many points worse the exposed instances' errors or refusals may be before it rolls back. */
     tolerance: z.number(),
     exposed: groupSchema,
-    /** The other instances, or where they have too few calls, the whole fleet just before the rollout. */
+    /** The other instances, or where they have too few calls, the whole fleet just before the canary. */
     control: groupSchema,
     /** With `too-few-calls` a rule waits at its step until there are more, or a person advances it. */
     verdict: z.enum(['healthy', 'too-few-calls', 'worse']),
@@ -63,7 +63,7 @@ export const canariesApi = {
   list: endpoint({
     method: 'GET',
     path: `${ENV_PATH}/canaries`,
-    summary: 'List the guarded rollouts that are under way. How one ended is in the audit log',
+    summary: 'List the canaries that are under way. How one ended is in the audit log',
     access: 'some-viewer',
     query: section({ service: plainName.optional() }),
     response: z.object({ items: z.array(canarySchema) }),
@@ -78,7 +78,7 @@ export const canariesApi = {
   }),
   steerRule: endpoint({
     path: `${RULE_PATH}/canary/steer`,
-    summary: "Steer a rule's guarded rollout. Advancing and promoting need an editor",
+    summary: "Steer a rule's canary. Advancing and promoting need an editor",
     ...steering,
   }),
   startSetting: endpoint({
@@ -91,7 +91,7 @@ export const canariesApi = {
   }),
   steerSetting: endpoint({
     path: `${SERVICE_PATH}/settings/:key/canary/steer`,
-    summary: "Steer a setting's guarded rollout. Advancing and promoting need an editor",
+    summary: "Steer a setting's canary. Advancing and promoting need an editor",
     ...steering,
   }),
 };

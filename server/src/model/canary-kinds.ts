@@ -8,8 +8,8 @@ import { SETTING, type Setting } from './setting-kinds.js';
 
 type Shown = 'actor' | 'reason' | 'since' | 'steps' | 'step' | 'paused' | 'nextStepAt' | 'tolerance';
 
-/** A guarded rollout under way. */
-export interface Trial<Value = unknown> extends Canary<Value>, Pick<CanaryView, Shown> {
+/** A canary under way. */
+export interface StoredCanary<Value = unknown> extends Canary<Value>, Pick<CanaryView, Shown> {
   stepEveryMs: number;
   /** The version that it is a change to. */
   baseVersion: number;
@@ -17,32 +17,36 @@ export interface Trial<Value = unknown> extends Canary<Value>, Pick<CanaryView, 
   baseline: CanaryGroup;
 }
 
-function delay<Value>(trial: Trial<Value>, ms: number): Trial<Value> {
-  return { ...trial, since: shifted(trial.since, ms), nextStepAt: trial.nextStepAt && shifted(trial.nextStepAt, ms) };
+function delay<Value>(canary: StoredCanary<Value>, ms: number): StoredCanary<Value> {
+  return {
+    ...canary,
+    since: shifted(canary.since, ms),
+    nextStepAt: canary.nextStepAt && shifted(canary.nextStepAt, ms),
+  };
 }
 
-export const RULE_CANARY: Kind<Trial<Rule>> = {
+export const RULE_CANARY: Kind<StoredCanary<Rule>> = {
   name: 'rule-canary',
   role: 'editor',
   delivered: true,
-  leadsTo: { kind: RULE, value: (trial) => trial.value },
+  leadsTo: { kind: RULE, value: (canary) => canary.value },
   delay,
 };
 
-export const SETTING_CANARY: Kind<Trial<Json>> = {
+export const SETTING_CANARY: Kind<StoredCanary<Json>> = {
   name: 'setting-canary',
   role: 'editor',
   delivered: true,
-  leadsTo: { kind: SETTING, value: (trial, current: Setting) => ({ ...current, value: trial.value }) },
+  leadsTo: { kind: SETTING, value: (canary, current: Setting) => ({ ...current, value: canary.value }) },
   delay,
 };
 
-/** An ordinary edit outranks a rollout at once, on every instance, so that a rollout never stands in the way of a fix. */
+/** An ordinary edit outranks a canary at once, on every instance, so that a canary never stands in the way of a fix. */
 export function canaryInForce<Value>(
-  trial: Trial<Value> | undefined,
+  canary: StoredCanary<Value> | undefined,
   base: Stored<unknown>,
 ): Canary<Value> | undefined {
-  return trial?.baseVersion === base.version ? { value: trial.value, instances: trial.instances } : undefined;
+  return canary?.baseVersion === base.version ? { value: canary.value, instances: canary.instances } : undefined;
 }
 
 /** So does state that the changed rule would ignore: a kill must reach the exposed instances too. */

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { CANARY_DEFAULTS, canariesApi as api, toMs, toPercent, type CanaryView } from '@spillway/contract';
-import type { Trial } from '../../model/canary-kinds.js';
+import type { StoredCanary } from '../../model/canary-kinds.js';
 import { describePlace, edit, type Stored } from '../../model/document.js';
 import { STATE_KINDS } from '../../model/key-state.js';
 import { attributionOf } from '../../model/attribution.js';
@@ -9,14 +9,18 @@ import { conflict, invalidField, notFound, Refusal } from '../../platform/http/p
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
 import { Documents } from '../changes/documents.js';
 import { changeOf, revisionOf, Writer } from '../changes/writer.js';
-import { outcomeEdits, RULE_SUBJECT, SETTING_SUBJECT, SUBJECTS, type Subject } from './subjects.js';
-import { atStep, obey } from './trial.js';
-import { TrialWatch } from './trial-watch.js';
+import { moveEdits, RULE_SUBJECT, SETTING_SUBJECT, SUBJECTS, type Subject } from './subjects.js';
+import { atStep, obey } from './canary-moves.js';
+import { CanaryWatch } from './canary-watch.js';
 
 type Start = Call<typeof api.startRule> | Call<typeof api.startSetting>;
 type Steer = Call<typeof api.steerRule>;
 
-function paceOf({ steps, stepEvery, tolerance }: Start['body']): Pick<Trial, 'steps' | 'stepEveryMs' | 'tolerance'> {
+function paceOf({
+  steps,
+  stepEvery,
+  tolerance,
+}: Start['body']): Pick<StoredCanary, 'steps' | 'stepEveryMs' | 'tolerance'> {
   const partial = (steps ?? CANARY_DEFAULTS.steps).map(toPercent).filter((step) => step < 100);
   if (partial.length === 0) throw invalidField('steps', 'needs a step below 100%, or nothing is tried first');
   return {
@@ -30,17 +34,17 @@ function paceOf({ steps, stepEvery, tolerance }: Start['body']): Pick<Trial, 'st
 export class CanariesController {
   constructor(
     private readonly documents: Documents,
-    private readonly watch: TrialWatch,
+    private readonly watch: CanaryWatch,
     private readonly writer: Writer,
   ) {}
 
   @Serve(api.list)
   async list(@Checked() { actor, env, query }: Call<typeof api.list>): Answer<typeof api.list> {
-    const kinds = SUBJECTS.map(({ trialKind }) => trialKind);
+    const kinds = SUBJECTS.map(({ canaryKind }) => canaryKind);
     const documents = await this.documents.in(env).load(kinds, { services: visibleServices(actor, env) });
     const views = SUBJECTS.flatMap((subject) =>
       documents
-        .all(subject.trialKind)
+        .all(subject.canaryKind)
         .filter(({ service }) => service === (query.service ?? service))
         .map((stored) => this.view(env, subject, stored)),
     );
@@ -70,10 +74,10 @@ export class CanariesController {
   private async view(
     env: string,
     subject: Subject,
-    { service, key, value: trial }: Stored<Trial>,
+    { service, key, value: canary }: Stored<StoredCanary>,
   ): Promise<CanaryView> {
-    const { stepEveryMs, baseVersion, baseline, ...shown } = trial;
-    const { exposed, control, verdict } = await this.watch.judge(subject, { env, service, key }, trial);
+    const { stepEveryMs, baseVersion, baseline, ...shown } = canary;
+    const { exposed, control, verdict } = await this.watch.judge(subject, { env, service, key }, canary);
     return { of: subject.of, service, key, ...shown, exposed, control, verdict };
   }
 
@@ -83,7 +87,7 @@ export class CanariesController {
     const { connected } = await this.watch.fleet(call);
     const baseline = await this.watch.baseline(subject, call);
     const receipt = await this.writer.commit(changeOf(call), async (reader, context) => {
-      const documents = await reader.loadAt([...STATE_KINDS, subject.kind, subject.trialKind], [call]);
+      const documents = await reader.loadAt([...STATE_KINDS, subject.kind, subject.canaryKind], [call]);
       const baseVersion = documents.get(subject.kind, call)?.version;
       if (baseVersion === undefined) throw notFound(`There is no ${what} to change. Save one first`);
       if (baseVersion !== call.body.expectedVersion) {
@@ -91,17 +95,17 @@ export class CanariesController {
           currentVersion: baseVersion,
         });
       }
-      if (documents.get(subject.trialKind, call))
-        throw conflict(`A rollout of the ${what} is under way. Finish it or roll it back first`);
+      if (documents.get(subject.canaryKind, call))
+        throw conflict(`A canary of the ${what} is under way. Finish it or roll it back first`);
       subject.requireSavable(documents, call, value);
       const unstarted = { step: 0, instances: [], paused: false, nextStepAt: null };
-      const trial = atStep(
+      const canary = atStep(
         { value, ...attributionOf(context), ...pace, baseVersion, baseline, ...unstarted },
         0,
         connected,
         context.now,
       );
-      return { edits: [edit(subject.trialKind, call, trial, { action: 'canary.start' })] };
+      return { edits: [edit(subject.canaryKind, call, canary, { action: 'canary.start' })] };
     });
     return { revision: revisionOf(receipt, call.service) };
   }
@@ -111,10 +115,10 @@ export class CanariesController {
     if (command === 'advance' || command === 'promote') requireRole(call.actor, 'editor', call);
     const { connected } = await this.watch.fleet(call);
     const receipt = await this.writer.commit(changeOf(call), async (reader, { now }) => {
-      const documents = await reader.loadAt([subject.kind, subject.trialKind], [call]);
-      const trial = documents.value(subject.trialKind, call);
-      if (trial === undefined) throw conflict(`No rollout of the ${subject.of} ${describePlace(call)} is under way`);
-      return { edits: outcomeEdits(subject, call, obey(trial, command, connected, now), documents) };
+      const documents = await reader.loadAt([subject.kind, subject.canaryKind], [call]);
+      const canary = documents.value(subject.canaryKind, call);
+      if (canary === undefined) throw conflict(`No canary of the ${subject.of} ${describePlace(call)} is under way`);
+      return { edits: moveEdits(subject, call, obey(canary, command, connected, now), documents) };
     });
     return { revision: revisionOf(receipt, call.service) };
   }

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CanariesController } from './canaries.controller.js';
 import { CanaryLoop } from './canary-loop.js';
-import { TrialWatch } from './trial-watch.js';
+import { CanaryWatch } from './canary-watch.js';
 
-@Module({ controllers: [CanariesController], providers: [CanaryLoop, TrialWatch] })
+@Module({ controllers: [CanariesController], providers: [CanaryLoop, CanaryWatch] })
 export class CanariesModule {}

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { judge } from './judge.js';
-import { decide, pickInstances } from './trial.js';
+import { decide, pickInstances } from './canary-moves.js';
 
 const fleet = (size) => Array.from({ length: size }, (_, n) => `i${n}`);
 const figures = (calls, counts = {}) => ({ calls, counts });
-const trial = {
+const canary = {
   instances: ['i0'],
   steps: [20, 50, 100],
   step: 0,
@@ -22,7 +22,7 @@ it('counts its cohort, and keeps those that it has already chosen', () => {
 
 describe('the verdict', () => {
   const verdictOf = (exposed, rest) =>
-    judge(trial, new Map([['i0', exposed], ...(rest ? [['i1', rest]] : [])])).verdict;
+    judge(canary, new Map([['i0', exposed], ...(rest ? [['i1', rest]] : [])])).verdict;
 
   it.each([
     ['more refusals', figures(100, { limited: 90 }), figures(400), 'worse'],
@@ -45,7 +45,7 @@ it.each([
   ['gives way to an edit', { isOutdated: true, frozen: true }, 'rollback'],
   ['gives way to a kill', { liftsState: true, frozen: true }, 'rollback'],
   ['stands still in a freeze', { frozen: true }, undefined],
-])('a rollout that is due %s', (_, seen, action) => {
+])('a canary that is due %s', (_, seen, action) => {
   const healthy = { judgement: { verdict: 'healthy' }, connected: fleet(5), needsCalls: true };
-  expect(decide(trial, { ...healthy, ...seen }, 2000)?.action).toBe(action);
+  expect(decide(canary, { ...healthy, ...seen }, 2000)?.action).toBe(action);
 });

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { Trial } from '../../model/canary-kinds.js';
+import type { StoredCanary } from '../../model/canary-kinds.js';
 import { describePlace, type Stored } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { STATE_KINDS } from '../../model/key-state.js';
@@ -11,13 +11,13 @@ import { Ticker } from '../../platform/ticker.js';
 import { Documents } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
-import { outcomeEdits, SUBJECTS, type Subject } from './subjects.js';
-import { decide, type Observation } from './trial.js';
-import { TrialWatch } from './trial-watch.js';
+import { moveEdits, SUBJECTS, type Subject } from './subjects.js';
+import { decide, type Observation } from './canary-moves.js';
+import { CanaryWatch } from './canary-watch.js';
 
 const LOOK_EVERY_MS = 500;
 
-/** Guards each rollout under way, and moves it on or back. */
+/** Guards each canary under way, and moves it on or back. */
 @Injectable()
 export class CanaryLoop implements OnModuleInit {
   constructor(
@@ -25,50 +25,50 @@ export class CanaryLoop implements OnModuleInit {
     private readonly documents: Documents,
     private readonly leadership: Leadership,
     private readonly ticker: Ticker,
-    private readonly watch: TrialWatch,
+    private readonly watch: CanaryWatch,
     private readonly writer: Writer,
   ) {}
 
   onModuleInit(): void {
-    this.leadership.every('guard rollouts', LOOK_EVERY_MS, async (fence) => {
+    this.leadership.every('guard canaries', LOOK_EVERY_MS, async (fence) => {
       for (const { name: env } of await this.catalog.environments()) {
-        await this.ticker.once(`guard rollouts in ${env}`, () => this.look(env, fence));
+        await this.ticker.once(`guard canaries in ${env}`, () => this.look(env, fence));
       }
     });
   }
 
   private async look(env: string, fence: Fence): Promise<void> {
-    const trials = await this.documents.in(env).load(SUBJECTS.map(({ trialKind }) => trialKind));
+    const trials = await this.documents.in(env).load(SUBJECTS.map(({ canaryKind }) => canaryKind));
     for (const subject of SUBJECTS) {
-      for (const stored of trials.all(subject.trialKind)) {
+      for (const stored of trials.all(subject.canaryKind)) {
         await this.ticker.once(`guard ${env}/${describePlace(stored)}`, () => this.guard(env, subject, stored, fence));
       }
     }
   }
 
-  private async guard(env: string, subject: Subject, stored: Stored<Trial>, fence: Fence): Promise<void> {
-    const { service, key, value: trial } = stored;
-    const kinds = [...STATE_KINDS, subject.kind, subject.trialKind, FREEZE];
-    const judgement = await this.watch.judge(subject, { env, service, key }, trial);
-    const fleet = await this.watch.fleet({ env, service }, trial.instances);
+  private async guard(env: string, subject: Subject, stored: Stored<StoredCanary>, fence: Fence): Promise<void> {
+    const { service, key, value: canary } = stored;
+    const kinds = [...STATE_KINDS, subject.kind, subject.canaryKind, FREEZE];
+    const judgement = await this.watch.judge(subject, { env, service, key }, canary);
+    const fleet = await this.watch.fleet({ env, service }, canary.instances);
     const observe = (documents: DocumentSet): Observation => ({
       judgement,
       ...fleet,
-      isOutdated: documents.get(subject.kind, stored)?.version !== trial.baseVersion,
-      liftsState: subject.whyLifts(documents, stored, trial.value) !== undefined,
+      isOutdated: documents.get(subject.kind, stored)?.version !== canary.baseVersion,
+      liftsState: subject.whyLifts(documents, stored, canary.value) !== undefined,
       needsCalls: subject.of === 'rule',
       frozen: documents.get(FREEZE, ENV_PLACE) !== undefined,
     });
-    const wanted = decide(trial, observe(await this.documents.in(env).loadAt(kinds, [stored])), serverTime());
+    const wanted = decide(canary, observe(await this.documents.in(env).loadAt(kinds, [stored])), serverTime());
     if (wanted === undefined) return;
 
     const request = { env, actor: automation('rollout guard'), reason: wanted.reason, fence };
     await this.writer.commit(request, async (reader, { now }) => {
       const documents = await reader.loadAt(kinds, [stored]);
-      const isUnmoved = documents.get(subject.trialKind, stored)?.version === stored.version;
-      if (!isUnmoved || decide(trial, observe(documents), now)?.action !== wanted.action) return { edits: [] };
+      const isUnmoved = documents.get(subject.canaryKind, stored)?.version === stored.version;
+      if (!isUnmoved || decide(canary, observe(documents), now)?.action !== wanted.action) return { edits: [] };
       const details = { exposed: judgement.exposed, control: judgement.control };
-      return { edits: outcomeEdits(subject, stored, wanted, documents, details) };
+      return { edits: moveEdits(subject, stored, wanted, documents, details) };
     });
   }
 }

@@ -1,6 +1,6 @@
 // Whether the instances that have a change fare worse than those that do not. All pure.
 import { RULE_DEFAULTS, type CanaryGroup, type CanaryView, type Figures } from '@spillway/contract';
-import type { Trial } from '../../model/canary-kinds.js';
+import type { StoredCanary } from '../../model/canary-kinds.js';
 
 const MIN_CALLS = RULE_DEFAULTS.degrade.minCalls;
 
@@ -36,15 +36,15 @@ function isWorse(
   return theirs - usual > SIGNIFICANT * Math.sqrt(pooled * (100 - pooled) * (1 / exposed.calls + 1 / control.calls));
 }
 
-export function judge(trial: Trial, byInstance: ReadonlyMap<string, Figures>): Judgement {
-  const chosen = new Set(trial.instances);
+export function judge(canary: StoredCanary, byInstance: ReadonlyMap<string, Figures>): Judgement {
+  const chosen = new Set(canary.instances);
   const pick = (isExposed: boolean): Figures[] =>
     [...byInstance].filter(([id]) => chosen.has(id) === isExposed).map(([, each]) => each);
   const exposed = groupOf(pick(true));
   const rest = groupOf(pick(false));
-  const control = rest.calls >= MIN_CALLS ? rest : trial.baseline;
+  const control = rest.calls >= MIN_CALLS ? rest : canary.baseline;
   if (exposed.calls < MIN_CALLS) return { exposed, control, verdict: 'too-few-calls', reason: '' };
-  const rate = (['rejectRate', 'errorRate'] as const).find((each) => isWorse(each, exposed, control, trial.tolerance));
+  const rate = (['rejectRate', 'errorRate'] as const).find((each) => isWorse(each, exposed, control, canary.tolerance));
   if (rate === undefined) return { exposed, control, verdict: 'healthy', reason: '' };
   const [theirs, usual] = [exposed, control].map((group) => `${Math.round(group[rate] ?? 0)}%`);
   const what = rate === 'rejectRate' ? 'were refused' : 'failed';

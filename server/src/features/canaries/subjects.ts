@@ -1,6 +1,6 @@
-// The two things that can be rolled out, and what differs between them.
+// The two things that a canary can change, and what differs between them.
 import type { Json, Rule } from '@spillway/contract';
-import { RULE_CANARY, SETTING_CANARY, type Trial } from '../../model/canary-kinds.js';
+import { RULE_CANARY, SETTING_CANARY, type StoredCanary } from '../../model/canary-kinds.js';
 import { describePlace, edit, type Edit, type EditNote, type Kind, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { liftsState } from '../../model/lifts-state.js';
@@ -8,12 +8,12 @@ import { RULE } from '../../model/rule-kinds.js';
 import { SETTING } from '../../model/setting-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
 import { requireValidSetting } from '../settings/setting-checks.js';
-import type { Outcome } from './trial.js';
+import type { CanaryMove } from './canary-moves.js';
 
 export interface Subject {
   of: 'rule' | 'setting';
   kind: Kind;
-  trialKind: Kind<Trial>;
+  canaryKind: Kind<StoredCanary>;
   /** The document as it is with the new value. */
   changed(documents: DocumentSet, place: Place, value: unknown): unknown;
   /** Why the value would undo state that is in force, if it would. */
@@ -25,7 +25,7 @@ export interface Subject {
 export const RULE_SUBJECT: Subject = {
   of: 'rule',
   kind: RULE,
-  trialKind: RULE_CANARY,
+  canaryKind: RULE_CANARY,
   changed: (_documents, _place, value) => value,
   whyLifts: (documents, place, value) => liftsState(documents, place, documents.value(RULE, place), value as Rule),
   requireSavable(documents, place, value) {
@@ -37,7 +37,7 @@ export const RULE_SUBJECT: Subject = {
 export const SETTING_SUBJECT: Subject = {
   of: 'setting',
   kind: SETTING,
-  trialKind: SETTING_CANARY,
+  canaryKind: SETTING_CANARY,
   changed: (documents, place, value) => ({ ...documents.value(SETTING, place), value }),
   whyLifts: () => undefined,
   requireSavable(documents, place, value) {
@@ -47,22 +47,22 @@ export const SETTING_SUBJECT: Subject = {
 
 export const SUBJECTS = [RULE_SUBJECT, SETTING_SUBJECT];
 
-export function outcomeEdits(
+export function moveEdits(
   subject: Subject,
   place: Place,
-  outcome: Outcome,
+  move: CanaryMove,
   documents: DocumentSet,
   details?: EditNote['details'],
 ): Edit[] {
-  const note = { action: `canary.${outcome.action}`, details };
+  const note = { action: `canary.${move.action}`, details };
   // Starting one is an editor's change of definition. Moving it on or back is not, and never waits for an approval.
-  const steered: Kind<Trial> = { ...subject.trialKind, role: 'operator' };
-  if ('trial' in outcome) return [edit(steered, place, outcome.trial, note)];
-  const trial = documents.value(subject.trialKind, place);
-  if (outcome.action === 'rollback' || trial === undefined) return [edit(steered, place, null, note)];
-  const saved = subject.changed(documents, place, trial.value);
+  const steered: Kind<StoredCanary> = { ...subject.canaryKind, role: 'operator' };
+  if ('canary' in move) return [edit(steered, place, move.canary, note)];
+  const canary = documents.value(subject.canaryKind, place);
+  if (move.action === 'rollback' || canary === undefined) return [edit(steered, place, null, note)];
+  const saved = subject.changed(documents, place, canary.value);
   return [
     edit({ ...steered, bookkeeping: true }, place, null, note),
-    edit(subject.kind, place, saved, { ...note, expectedVersion: trial.baseVersion }),
+    edit(subject.kind, place, saved, { ...note, expectedVersion: canary.baseVersion }),
   ];
 }

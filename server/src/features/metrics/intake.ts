@@ -19,7 +19,7 @@ import { Transitions, type DatedTransition } from './transitions.js';
 
 const LOOK_EVERY_MS = 50;
 
-/** A key is watched instance by instance while a change is on trial there; a setting's trial may touch any key. */
+/** A key is watched instance by instance while it has a canary; a setting's canary may touch any key. */
 function watchedIn({ keys, settings }: Snapshot): Set<string> {
   const watched = new Set(keys.filter(({ canary }) => canary).map(({ key }) => key));
   return settings.some(({ canary }) => canary) ? watched.add(WHOLE_SERVICE) : watched;

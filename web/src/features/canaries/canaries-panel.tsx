@@ -126,7 +126,7 @@ function Canary({ canary }: { canary: CanaryView }): ReactNode {
   );
 }
 
-/** The guarded rollouts under way, if any: all of them, or those of a service, a kind or a key. */
+/** The canaries under way, if any: all of them, or those of a service, a kind or a key. */
 export function CanariesPanel({
   service,
   of,

@@ -4,15 +4,15 @@ export const useCanaryText = defineMessages(
   {
     delivery: 'How to deliver it',
     atOnce: 'All at once',
-    guarded: 'Guarded rollout',
+    canary: 'Canary',
     reaches: (instances: number) =>
       instances > 0
         ? `It goes to ${plural(instances, 'instance')} at once.`
         : 'No instance is connected. Each gets it when it connects.',
-    guardedHint:
+    canaryHint:
       'It goes to more instances at each step, and rolls back by itself if their errors or refusals rise above the others’.',
-    start: 'Start rollout',
-    title: 'Guarded rollouts',
+    start: 'Start canary',
+    title: 'Canaries',
     of: { rule: 'New rule', setting: 'New value' },
     on: (instances: number) => `on ${plural(instances, 'instance')}`,
     verdicts: { healthy: 'Faring well', 'too-few-calls': 'Too few calls to judge', worse: 'Faring worse' },
@@ -26,7 +26,7 @@ export const useCanaryText = defineMessages(
     change: 'The change',
     startedBy: 'Started',
     steer: { advance: 'Next step', pause: 'Pause', resume: 'Resume', promote: 'Promote to all', rollback: 'Roll back' },
-    steerTitle: (verb: string, name: string) => `${verb}: the guarded rollout of ${name}`,
+    steerTitle: (verb: string, name: string) => `${verb}: the canary of ${name}`,
     effects: {
       advance: 'More instances get the change now. The last step saves it for all.',
       pause: 'It stays at this step, and still rolls back if the instances fare worse.',
@@ -38,10 +38,10 @@ export const useCanaryText = defineMessages(
   {
     delivery: '发布方式',
     atOnce: '全量发布',
-    guarded: '灰度发布',
+    canary: '灰度发布',
     reaches: (instances) =>
       instances > 0 ? `将立即下发到 ${instances} 个实例。` : '当前没有实例在线，实例连接后即会生效。',
-    guardedHint: '逐步扩大到更多实例。若它们的错误率或拒绝率明显高于其他实例，将自动回滚。',
+    canaryHint: '逐步扩大到更多实例。若它们的错误率或拒绝率明显高于其他实例，将自动回滚。',
     start: '开始灰度',
     title: '灰度发布',
     of: { rule: '新规则', setting: '新值' },

@@ -29,7 +29,7 @@ interface Pace {
   fields: ReactNode;
 }
 
-/** The choice between saving at once and a guarded rollout, which needs something saved to go back to. */
+/** The choice between saving at once and a canary, which needs something saved to go back to. */
 export function usePace(instances: number | undefined, exists: boolean): Pace {
   const t = useCanaryText();
   const [way, setWay] = useState<'atOnce' | 'guarded'>('atOnce');
@@ -44,11 +44,11 @@ export function usePace(instances: number | undefined, exists: boolean): Pace {
           onChange={setWay}
           options={[
             ['atOnce', t.atOnce],
-            ['guarded', t.guarded],
+            ['guarded', t.canary],
           ]}
         />
       )}
-      {instances !== undefined && <Text c="dimmed">{guarded ? t.guardedHint : t.reaches(instances)}</Text>}
+      {instances !== undefined && <Text c="dimmed">{guarded ? t.canaryHint : t.reaches(instances)}</Text>}
       {guarded && (
         <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="xs">
           <FormProvider form={editor}>

@@ -39,7 +39,7 @@ export function SaveSettingDialog({
   const { save } = useFormText();
   const { start } = useCanaryText();
   const env = useEnv();
-  // A guarded rollout carries the value alone.
+  // A canary carries the value alone.
   const onlyValueChanges = base.version > 0 && isSame({ ...base.value, value: null }, { ...setting, value: null });
   const pace = usePace(useInstanceCount(service), onlyValueChanges);
   // Left out of a write, a schema or a description would stay as it is stored.

@@ -1,13 +1,13 @@
-// How a guarded rollout moves. All pure.
+// How a canary moves. All pure.
 import { isDeepStrictEqual } from 'node:util';
-import type { Trial } from '../../model/canary-kinds.js';
+import type { StoredCanary } from '../../model/canary-kinds.js';
 import { hasPassed, toInstant } from '../../platform/time.js';
 import type { Judgement } from './judge.js';
 
 export type Command = 'advance' | 'pause' | 'resume' | 'promote' | 'rollback';
 
-export type Outcome =
-  { action: 'step' | 'repick' | 'pause' | 'resume'; trial: Trial } | { action: 'promote' | 'rollback' };
+export type CanaryMove =
+  { action: 'step' | 'repick' | 'pause' | 'resume'; canary: StoredCanary } | { action: 'promote' | 'rollback' };
 
 /** Counted rather than hashed, since a hashed 20% picks nobody in half of all three-instance fleets. */
 export function pickInstances(chosen: readonly string[], connected: readonly string[], percent: number): string[] {
@@ -16,22 +16,25 @@ export function pickInstances(chosen: readonly string[], connected: readonly str
   return [...inOrder].slice(0, Math.ceil((live.size * percent) / 100));
 }
 
-export function atStep(trial: Trial, step: number, connected: readonly string[], now: number): Trial {
-  const instances = pickInstances(trial.instances, connected, trial.steps[step] ?? 100);
-  return { ...trial, step, instances, nextStepAt: trial.paused ? null : toInstant(now + trial.stepEveryMs) };
+export function atStep(canary: StoredCanary, step: number, connected: readonly string[], now: number): StoredCanary {
+  const instances = pickInstances(canary.instances, connected, canary.steps[step] ?? 100);
+  return { ...canary, step, instances, nextStepAt: canary.paused ? null : toInstant(now + canary.stepEveryMs) };
 }
 
-export function obey(trial: Trial, command: Command, connected: readonly string[], now: number): Outcome {
+export function obey(canary: StoredCanary, command: Command, connected: readonly string[], now: number): CanaryMove {
   switch (command) {
     case 'promote':
     case 'rollback':
       return { action: command };
     case 'pause':
     case 'resume':
-      return { action: command, trial: atStep({ ...trial, paused: command === 'pause' }, trial.step, connected, now) };
+      return {
+        action: command,
+        canary: atStep({ ...canary, paused: command === 'pause' }, canary.step, connected, now),
+      };
     case 'advance':
-      if ((trial.steps[trial.step + 1] ?? 100) >= 100) return { action: 'promote' };
-      return { action: 'step', trial: atStep(trial, trial.step + 1, connected, now) };
+      if ((canary.steps[canary.step + 1] ?? 100) >= 100) return { action: 'promote' };
+      return { action: 'step', canary: atStep(canary, canary.step + 1, connected, now) };
   }
 }
 
@@ -49,8 +52,12 @@ export interface Observation {
   frozen: boolean;
 }
 
-/** What a rollout does by itself. A pause stops its steps and never its guard. */
-export function decide(trial: Trial, seen: Observation, now: number): (Outcome & { reason: string }) | undefined {
+/** What a canary does by itself. A pause stops its steps and never its guard. */
+export function decide(
+  canary: StoredCanary,
+  seen: Observation,
+  now: number,
+): (CanaryMove & { reason: string }) | undefined {
   const { judgement, connected } = seen;
   if (seen.isOutdated) return { action: 'rollback', reason: 'What it was changing has been edited since' };
   if (seen.liftsState)
@@ -60,13 +67,13 @@ export function decide(trial: Trial, seen: Observation, now: number): (Outcome &
     return { action: 'rollback', reason: `An instance refused the change: ${seen.refusal}` };
   if (judgement.verdict === 'worse') return { action: 'rollback', reason: judgement.reason };
   if (connected.length === 0) return undefined;
-  if (hasPassed(trial.nextStepAt, now) && (judgement.verdict === 'healthy' || !seen.needsCalls)) {
+  if (hasPassed(canary.nextStepAt, now) && (judgement.verdict === 'healthy' || !seen.needsCalls)) {
     return {
-      ...obey(trial, 'advance', connected, now),
-      reason: `The exposed instances fared no worse: ${trial.reason}`,
+      ...obey(canary, 'advance', connected, now),
+      reason: `The exposed instances fared no worse: ${canary.reason}`,
     };
   }
-  const instances = pickInstances(trial.instances, connected, trial.steps[trial.step] ?? 100);
-  if (isDeepStrictEqual(instances, trial.instances)) return undefined;
-  return { action: 'repick', trial: { ...trial, instances }, reason: 'Instances have come or gone' };
+  const instances = pickInstances(canary.instances, connected, canary.steps[canary.step] ?? 100);
+  if (isDeepStrictEqual(instances, canary.instances)) return undefined;
+  return { action: 'repick', canary: { ...canary, instances }, reason: 'Instances have come or gone' };
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { CanaryGroup } from '@spillway/contract';
-import type { Trial } from '../../model/canary-kinds.js';
+import type { StoredCanary } from '../../model/canary-kinds.js';
 import type { Place } from '../../model/document.js';
 import type { ServiceRef } from '../../platform/actor.js';
 import { Instances } from '../delivery/instances.js';
@@ -21,9 +21,9 @@ const scopeOf = ({ of }: Subject, { env, service, key }: Where): Where => ({
   key: of === 'rule' ? key : WHOLE_SERVICE,
 });
 
-/** Reads what a guarded rollout is judged by. */
+/** Reads what a canary is judged by. */
 @Injectable()
-export class TrialWatch {
+export class CanaryWatch {
   constructor(
     private readonly instances: Instances,
     private readonly metrics: FleetMetrics,
@@ -34,9 +34,9 @@ export class TrialWatch {
     return groupOf([span.figures(scopeOf(subject, where).key)]);
   }
 
-  async judge(subject: Subject, where: Where, trial: Trial): Promise<Judgement> {
+  async judge(subject: Subject, where: Where, canary: StoredCanary): Promise<Judgement> {
     const over = async (seconds: number): Promise<Judgement> =>
-      judge(trial, await this.metrics.byInstance(scopeOf(subject, where), seconds));
+      judge(canary, await this.metrics.byInstance(scopeOf(subject, where), seconds));
     const recent = await over(WINDOW_SECONDS.short);
     return recent.verdict === 'too-few-calls' ? over(WINDOW_SECONDS.long) : recent;
   }
