@@ -5,9 +5,9 @@ import { refreshAll } from './live';
 import { call } from './query';
 
 /** In a protected environment, a change of definition is only proposed: it waits for a second person. */
-export type Outcome<Answer> = { applied: true; answer: Answer } | { applied: false; approvalId: string };
+export type ActionResult<Answer> = { applied: true; answer: Answer } | { applied: false; approvalId: string };
 
-function outcomeOf<Answer>(answer: Answer): Outcome<Answer> {
+function outcomeOf<Answer>(answer: Answer): ActionResult<Answer> {
   const approval = isRecord(answer) ? answer.approval : undefined;
   return isRecord(approval) ? { applied: false, approvalId: String(approval.id) } : { applied: true, answer };
 }
@@ -18,7 +18,7 @@ const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join(
 /** Writes through an endpoint. Sending the same input again after a lost answer makes one change, not two. */
 export function useAction<E extends Endpoint>(
   endpoint: E,
-): UseMutationResult<Outcome<ResponseOf<E>>, Error, CallInput<E>> {
+): UseMutationResult<ActionResult<ResponseOf<E>>, Error, CallInput<E>> {
   const unanswered = useRef<{ sent: string; key: string }>(undefined);
   return useMutation({
     async mutationFn(input: CallInput<E>) {

@@ -3,7 +3,7 @@ import type { CallInput, Endpoint, ResponseOf } from '@spillway/contract';
 import { useRef, useState, type ReactNode, type SyntheticEvent } from 'react';
 import { cliLine, curlLine, type Command } from '../lib/commands';
 import { useEnv } from '../lib/url';
-import { useAction, type Outcome } from '../lib/use-action';
+import { useAction, type ActionResult } from '../lib/use-action';
 import { Choice } from './choice';
 import { CopyButton } from './copy';
 import { closeDialog, Dialog } from './dialog';
@@ -40,7 +40,7 @@ interface ConfirmDialogProps<E extends Endpoint> {
   env?: string | null;
   /** More for the receipt. */
   note?: (answer: ResponseOf<E>) => ReactNode;
-  onDone?: (outcome: Outcome<ResponseOf<E>>) => void;
+  onDone?: (outcome: ActionResult<ResponseOf<E>>) => void;
   onError?: (error: Error) => void;
   /** What the action will do. */
   children?: ReactNode;
@@ -59,7 +59,7 @@ export function ConfirmDialog<E extends Endpoint>(props: ConfirmDialogProps<E>):
   const why = { reason: reason.trim(), ...(props.expiry && expiresIn && { expiresIn }) };
   const input = props.input(why);
 
-  function finish(outcome: Outcome<ResponseOf<E>>): void {
+  function finish(outcome: ActionResult<ResponseOf<E>>): void {
     rememberReason(why.reason);
     // It may have been dismissed while waiting, and another dialog opened.
     if (form.current) closeDialog();

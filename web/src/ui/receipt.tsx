@@ -5,7 +5,7 @@ import { useEffect, type ReactNode } from 'react';
 import { revisionsIn } from '../lib/delivery';
 import { createStore, useStore } from '../lib/store';
 import { useEnv } from '../lib/url';
-import type { Outcome } from '../lib/use-action';
+import type { ActionResult } from '../lib/use-action';
 import { DeliveryProof, Verdict } from './delivery-proof';
 import { useCommonText } from './messages';
 import classes from './ui.module.css';
@@ -17,7 +17,7 @@ interface ReceiptProps {
   title: string;
   env: string;
   service?: string;
-  outcome: Outcome<unknown>;
+  outcome: ActionResult<unknown>;
   note?: ReactNode;
 }
 

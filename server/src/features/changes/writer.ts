@@ -63,7 +63,7 @@ export interface Gate {
   announce(change: Change): void;
 }
 
-interface Outcome<Result> {
+interface WriteResult<Result> {
   answer: Receipt<Result> | Awaiting;
   change?: Change;
 }
@@ -179,7 +179,7 @@ export class Writer {
     manager: EntityManager,
     { env, actor, reason, fence }: ChangeRequest,
     plan: Planner<Result>,
-  ): Promise<Outcome<Result>> {
+  ): Promise<WriteResult<Result>> {
     const { isProtected } = await lockEnvironment(manager, env);
     await fence?.(manager);
     const documents = new DocumentReader(manager, env);
@@ -191,7 +191,11 @@ export class Writer {
   }
 
   /** Makes the change and takes it back, so that what could never be applied is refused now rather than on approval. */
-  private async holdBack(documents: DocumentReader, edits: Edit[], context: ChangeContext): Promise<Outcome<never>> {
+  private async holdBack(
+    documents: DocumentReader,
+    edits: Edit[],
+    context: ChangeContext,
+  ): Promise<WriteResult<never>> {
     await documents.manager.query('SAVEPOINT rehearsal');
     const change = await this.write(documents, edits, context, false);
     await documents.manager.query('ROLLBACK TO SAVEPOINT rehearsal');
@@ -203,7 +207,7 @@ export class Writer {
     { edits, result, about = [], approves }: Planned<Result>,
     context: ChangeContext,
     isProtected: boolean,
-  ): Promise<Outcome<Result>> {
+  ): Promise<WriteResult<Result>> {
     const { manager, env } = documents;
     const credited = approves ? asAuthor(context, approves) : context;
     const change =

@@ -18,7 +18,11 @@ export function useBacklogs(): UseQueryResult<{ items: BacklogView[] }> {
   return useApi(deferredApi.list, { env: useEnv() }, { everyMs: 3000, topics: [] });
 }
 
-function Standing({ backlog: { stale, reportedAt, dead, waiting, unclaimed } }: { backlog: BacklogView }): ReactNode {
+function BacklogStatus({
+  backlog: { stale, reportedAt, dead, waiting, unclaimed },
+}: {
+  backlog: BacklogView;
+}): ReactNode {
   const t = useDeferredText();
   if (stale)
     return (
@@ -46,7 +50,7 @@ export function BacklogTable({ backlogs, pageSize }: { backlogs: BacklogView[]; 
       pageSize={pageSize}
       columns={[
         { label: common.key, phone: 'title', cell: ({ service, key }) => <KeyLink service={service} name={key} /> },
-        { label: common.state, cell: (backlog) => <Standing backlog={backlog} /> },
+        { label: common.state, cell: (backlog) => <BacklogStatus backlog={backlog} /> },
         { label: t.waiting, right: true, phone: 'labelled', cell: ({ waiting }) => format.count(waiting) },
         {
           label: t.oldest,

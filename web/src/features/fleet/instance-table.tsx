@@ -46,7 +46,7 @@ export function InstanceStatus({
   );
 }
 
-function Standing({ instance }: { instance: Instance }): ReactNode {
+function SyncStatusTag({ instance }: { instance: Instance }): ReactNode {
   const t = useFleetText();
   const format = useFormat();
   const { connected, status, appliedInMs, refusal, warnings } = instance;
@@ -95,7 +95,7 @@ export function InstanceTable({ instances, wholeFleet }: { instances: Instance[]
       columns={[
         { label: t.instance, phone: 'title', cell: ({ id }) => <Name>{id}</Name> },
         ...(wholeFleet ? [serviceColumn] : []),
-        { label: common.state, width: '30%', cell: (instance) => <Standing instance={instance} /> },
+        { label: common.state, width: '30%', cell: (instance) => <SyncStatusTag instance={instance} /> },
         { label: t.revision, right: true, phone: 'labelled', cell: ({ revision }) => revision },
         {
           label: t.source,

@@ -46,7 +46,7 @@ function Verdict({ result: { fired, degradedMs, unknownMs, curves } }: { result:
   );
 }
 
-function Outcome({ result }: { result: Result }): ReactNode {
+function BacktestSummary({ result }: { result: Result }): ReactNode {
   const t = useConditionText();
   const format = useFormat();
   const { times, curves, moves } = result;
@@ -123,7 +123,7 @@ export function Backtest({
         <Choice bare label={t.range} value={last} options={Object.entries(t.ranges)} onChange={setLast} />
       </Group>
       <Box style={{ filter: isBehind ? 'grayscale(1)' : undefined }}>
-        <Loaded query={query}>{(result) => <Outcome result={result} />}</Loaded>
+        <Loaded query={query}>{(result) => <BacktestSummary result={result} />}</Loaded>
       </Box>
     </Box>
   );

@@ -10,7 +10,7 @@ import { Door, Form, NewPassword, ShutDoor } from './door';
 import { useSignInText } from './messages';
 import { useOnce } from './use-once';
 
-function Link({ secret }: { secret: string }): ReactNode {
+function OneTimeLink({ secret }: { secret: string }): ReactNode {
   const t = useSignInText();
   const navigate = useNavigate();
   // Not a query: a refused link must not end the session of whoever is signed in.
@@ -63,5 +63,5 @@ function Link({ secret }: { secret: string }): ReactNode {
 /** A one-time link. Its secret is the fragment, which reaches no log on the way. */
 export default function LinkPage(): ReactNode {
   const secret = useLocation({ select: ({ hash }) => hash });
-  return <Link key={secret} secret={secret} />;
+  return <OneTimeLink key={secret} secret={secret} />;
 }
