@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type ServiceDefinitions, settingDetails } from '../api/rule-files.js';
 import { readDocuments } from '../files/documents.js';
-import { FileError, type FileFault, type Place, refuse } from '../files/file-error.js';
+import { FileError, type FileIssue, type Place, refuse } from '../files/file-error.js';
 import type { SourceFile } from '../files/source-file.js';
 import { type Document, type Field, fieldOf, isBlank, lineAt, toValue, type Tree } from '../files/tree.js';
 import { ruleSchema } from '../rule/rule-schema.js';
@@ -27,7 +27,7 @@ type Gathered = Record<KeyedPart, Map<string, Entry>> & { place: Place };
 
 /** Collects every fault rather than stopping at the first, so that one run shows all there is to fix. */
 class RuleFileReader {
-  readonly faults: FileFault[] = [];
+  readonly faults: FileIssue[] = [];
   readonly services = new Map<string, Gathered>();
 
   gather({ file, tree }: Document): void {
@@ -133,7 +133,7 @@ export function readRuleDocuments(documents: readonly Document[]): ServiceDefini
   const reader = new RuleFileReader();
   for (const { file, tree } of documents) for (const each of serviceTreesOf(tree)) reader.gather({ file, tree: each });
   const services = [...reader.services].map(([service, gathered]) => reader.definitionsOf(service, gathered));
-  const byPlace = (a: FileFault, b: FileFault): number =>
+  const byPlace = (a: FileIssue, b: FileIssue): number =>
     (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0);
   if (reader.faults.length > 0) throw new FileError(reader.faults.sort(byPlace));
   return services;

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { check, type Checked, type Fault } from '../values/check.js';
+import { check, type Checked, type ValidationIssue } from '../values/check.js';
 import { foldWord } from '../values/fields.js';
 
 type Parent = Record<string | number, unknown>;
@@ -9,7 +9,7 @@ const typedName = (parent: Parent, step: string | number): string | number =>
   Object.keys(parent).find((name) => foldWord(name) === foldWord(String(step))) ?? step;
 
 /** Returns whether it changed the value that the fault is about. */
-function retype(root: unknown, { path, message }: Fault): boolean {
+function retype(root: unknown, { path, message }: ValidationIssue): boolean {
   const [step, ...rest] = path;
   if (step === undefined || typeof root !== 'object' || root === null) return false;
   const parent = root as Parent;

@@ -2,14 +2,14 @@ import type * as z from 'zod';
 import { quote } from './suggest.js';
 
 /** One thing wrong with an input. */
-export interface Fault {
+export interface ValidationIssue {
   path: (string | number)[];
   /** The path as a person writes it: `limits[0].rate`. */
   field: string;
   message: string;
 }
 
-export type Checked<Value> = { ok: true; value: Value } | { ok: false; faults: Fault[] };
+export type Checked<Value> = { ok: true; value: Value } | { ok: false; faults: ValidationIssue[] };
 
 /** An answer shows no more, so a check may stop at so many. */
 export const MOST_FAULTS = 20;
@@ -38,7 +38,7 @@ const plainWords: z.core.$ZodErrorMap = (issue) => {
   }
 };
 
-export function faultAt(path: Fault['path'], message: string): Fault {
+export function faultAt(path: ValidationIssue['path'], message: string): ValidationIssue {
   const field = path.map((step, at) => (typeof step === 'number' ? `[${step}]` : at > 0 ? `.${step}` : step)).join('');
   return { path, field: field.slice(0, 300), message };
 }
@@ -47,9 +47,9 @@ export function check<Value>(schema: z.ZodType<Value>, input: unknown): Checked<
   const result = schema.safeParse(input, { error: plainWords });
   if (result.success) return { ok: true, value: result.data };
   const issues = result.error.issues.slice(0, MOST_FAULTS);
-  return { ok: false, faults: issues.map((issue) => faultAt(issue.path as Fault['path'], issue.message)) };
+  return { ok: false, faults: issues.map((issue) => faultAt(issue.path as ValidationIssue['path'], issue.message)) };
 }
 
-export function describeFaults(faults: readonly Fault[]): string {
+export function describeFaults(faults: readonly ValidationIssue[]): string {
   return faults.map(({ field, message }) => (field ? `${field}: ${message}` : message)).join('; ');
 }

@@ -1,5 +1,5 @@
 import { check, describeFaults, faultAt, isRecord, jsonValue, keyName, ruleSchema, section } from '@spillway/contract';
-import type { Checked, Fault, Json, Rule } from '@spillway/contract';
+import type { Checked, ValidationIssue, Json, Rule } from '@spillway/contract';
 import * as z from 'zod';
 
 export interface CheckedDefaults {
@@ -12,7 +12,7 @@ const named = z.custom<Record<string, unknown>>(isRecord, 'must be an object, wi
 /** `service` is allowed so that a parsed rule file can be passed as it is. */
 const defaultsSchema = section({ service: z.string().optional(), rules: named, settings: named });
 
-function valueOf<Value>(checked: Checked<Value>, path: Fault['path']): Value {
+function valueOf<Value>(checked: Checked<Value>, path: ValidationIssue['path']): Value {
   if (checked.ok) return checked.value;
   const faults = checked.faults.map((fault) => faultAt(['defaults', ...path, ...fault.path], fault.message));
   throw new TypeError(`Spillway's options are wrong: ${describeFaults(faults)}`);

@@ -3,20 +3,20 @@ import type { Properties } from '../properties.js';
 import type { Entry, Kind } from './entries.js';
 
 /** Why the rule fails the check, if it does. */
-type Fault = string | false | undefined;
+type Complaint = string | false | undefined;
 
-const negative = (fields: Properties, ...names: string[]): Fault[] =>
+const negative = (fields: Properties, ...names: string[]): Complaint[] =>
   names.map((name) => (fields.number(name) ?? 0) < 0 && `${name} is negative`);
 
-const notPositive = (fields: Properties, ...names: string[]): Fault[] =>
+const notPositive = (fields: Properties, ...names: string[]): Complaint[] =>
   names.map((name) => (fields.number(name) ?? 1) <= 0 && `${name} is not above 0`);
 
-function notRatio(fields: Properties, name: string): Fault {
+function notRatio(fields: Properties, name: string): Complaint {
   const ratio = fields.number(name) ?? 1;
   return (ratio < 0 || ratio > 1) && `${name} must be a ratio from 0 to 1, not ${ratio}`;
 }
 
-function clusterFaults({ fields, partsOf }: Entry, more: (config: Properties) => Fault[] = () => []): Fault[] {
+function clusterFaults({ fields, partsOf }: Entry, more: (config: Properties) => Complaint[] = () => []): Complaint[] {
   if (!fields.flag('clusterMode')) return [];
   const [config] = partsOf('clusterConfig');
   // As text, since an id may be too long for a number.
@@ -30,11 +30,11 @@ function clusterFaults({ fields, partsOf }: Entry, more: (config: Properties) =>
   ];
 }
 
-function flowFaults(entry: Entry): Fault[] {
+function flowFaults(entry: Entry): Complaint[] {
   const { fields } = entry;
   const common = negative(fields, 'count', 'grade', 'strategy', 'controlBehavior');
   if (fields.number('grade') === 0) {
-    const ofThreads = (config: Properties): Fault[] => [
+    const ofThreads = (config: Properties): Complaint[] => [
       ...notPositive(config, 'clientOfflineTime', 'resourceTimeout'),
       ...negative(config, 'acquireRefuseStrategy', 'resourceTimeoutStrategy'),
     ];
@@ -50,7 +50,7 @@ function flowFaults(entry: Entry): Fault[] {
   ];
 }
 
-const FAULTS: Record<Kind, (entry: Entry) => Fault[]> = {
+const FAULTS: Record<Kind, (entry: Entry) => Complaint[]> = {
   flow: flowFaults,
   degrade: ({ fields }) => [
     ...negative(fields, 'count'),

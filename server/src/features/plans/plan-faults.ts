@@ -1,4 +1,4 @@
-import { faultAt, type Fault, type Plan, type PlanStep, type Rule } from '@spillway/contract';
+import { faultAt, type ValidationIssue, type Plan, type PlanStep, type Rule } from '@spillway/contract';
 import { describePlace } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { placesOfStep } from '../../model/plan-kinds.js';
@@ -6,7 +6,7 @@ import { RULE } from '../../model/rule-kinds.js';
 import { whyNotTightened } from '../../model/tighten.js';
 import { nextStart } from './schedule.js';
 
-function scheduleFaults({ schedule }: Plan, now: number): Fault[] {
+function scheduleFaults({ schedule }: Plan, now: number): ValidationIssue[] {
   try {
     if (schedule === undefined || nextStart(schedule, now) !== undefined) return [];
     return [faultAt(['plan', 'schedule', 'cron'], 'never comes round')];
@@ -23,7 +23,7 @@ function whyIdle({ tighten }: PlanStep, rule: Rule | undefined): string | undefi
 }
 
 /** What would keep a plan from doing what it says. It is better heard when saving than on the night. */
-export function planFaults(plan: Plan, documents: DocumentSet, now: number): Fault[] {
+export function planFaults(plan: Plan, documents: DocumentSet, now: number): ValidationIssue[] {
   const stepFaults = plan.steps.flatMap((step, index) =>
     placesOfStep(step).flatMap((place) => {
       const why = whyIdle(step, documents.value(RULE, place));

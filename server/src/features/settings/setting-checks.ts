@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { Fault } from '@spillway/contract';
+import type { ValidationIssue } from '@spillway/contract';
 import { describePlace, WHOLE_ENV, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { SETTING, type Setting } from '../../model/setting-kinds.js';
@@ -8,7 +8,7 @@ import { Writer } from '../changes/writer.js';
 import { settingFaults } from './setting-schema.js';
 
 /** A value with no schema of its own must meet that of the shared setting. */
-export function schemaFaultsAt(documents: DocumentSet, place: Place, setting: Setting): Fault[] {
+export function schemaFaultsAt(documents: DocumentSet, place: Place, setting: Setting): ValidationIssue[] {
   const schema = setting.schema ?? documents.value(SETTING, { service: WHOLE_ENV, key: place.key })?.schema;
   const faults = settingFaults({ value: setting.value, schema });
   return faults.map((fault) => ({ ...fault, message: `${fault.message} (${describePlace(place)})` }));

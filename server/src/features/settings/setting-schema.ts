@@ -1,5 +1,5 @@
 import { runInNewContext } from 'node:vm';
-import { faultAt, isRecord, type Fault, type Json } from '@spillway/contract';
+import { faultAt, isRecord, type ValidationIssue, type Json } from '@spillway/contract';
 import { Ajv, type ErrorObject } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Setting } from '../../model/setting-kinds.js';
@@ -15,7 +15,7 @@ const DIALECTS = {
   latest: { Compiler: Ajv2020, checker: new Ajv2020(OPTIONS) },
 };
 
-function toFault({ instancePath, message = 'is not valid', params }: ErrorObject): Fault {
+function toFault({ instancePath, message = 'is not valid', params }: ErrorObject): ValidationIssue {
   const named: unknown = params.allowedValues ?? params.additionalProperty;
   const path = ['value', ...instancePath.split('/').slice(1)];
   return faultAt(
@@ -24,7 +24,7 @@ function toFault({ instancePath, message = 'is not valid', params }: ErrorObject
   );
 }
 
-function validate(schema: Json, value: Json): Fault[] {
+function validate(schema: Json, value: Json): ValidationIssue[] {
   const isDraft7 = isRecord(schema) && typeof schema.$schema === 'string' && schema.$schema.includes('draft-07');
   const { Compiler, checker } = isDraft7 ? DIALECTS.draft7 : DIALECTS.latest;
   void checker.validateSchema(schema as object, true);
@@ -36,7 +36,7 @@ function validate(schema: Json, value: Json): Fault[] {
 }
 
 /** What keeps a setting's value from meeting its own schema. */
-export function settingFaults({ schema, value }: Setting): Fault[] {
+export function settingFaults({ schema, value }: Setting): ValidationIssue[] {
   if (schema === undefined) return [];
   try {
     return validate(schema, value);

@@ -1,4 +1,4 @@
-import { check, describeFaults, faultAt, type Fault, type Problem } from '@spillway/contract';
+import { check, describeFaults, faultAt, type ValidationIssue, type Problem } from '@spillway/contract';
 import type * as z from 'zod';
 
 /** A refusal that the caller should read. Anything else that is thrown becomes a plain 500. */
@@ -13,7 +13,7 @@ export class Refusal extends Error {
   }
 }
 
-export function invalid(faults: readonly Fault[]): Refusal {
+export function invalid(faults: readonly ValidationIssue[]): Refusal {
   return new Refusal(400, describeFaults(faults), { errors: faults.map(({ field, message }) => ({ field, message })) });
 }
 

@@ -1,4 +1,4 @@
-import type { Fault } from '@spillway/contract';
+import type { ValidationIssue } from '@spillway/contract';
 import { createContext, use, type ReactNode } from 'react';
 import { useLanguage } from '../../lib/i18n';
 import { startsWith, type Draft, type Path } from './draft';
@@ -6,7 +6,7 @@ import { faultWords } from './fault-words';
 
 export interface Form {
   draft: Draft;
-  faults: readonly Fault[];
+  faults: readonly ValidationIssue[];
   /** Saving has been tried, so even a field that nobody has touched shows its fault. */
   tried: boolean;
   set: (path: Path, value: unknown) => void;

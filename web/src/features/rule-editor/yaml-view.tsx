@@ -1,6 +1,6 @@
 import { Button, Group, Textarea } from '@mantine/core';
 import { describeFaults, type Rule } from '@spillway/contract';
-import { FileError, readRule, writeRule, writeRuleFile, type FileFault } from '@spillway/contract/rule-file';
+import { FileError, readRule, writeRule, writeRuleFile, type FileIssue } from '@spillway/contract/rule-file';
 import type { ReactNode } from 'react';
 import { CopyButton } from '../../ui/copy';
 import { Panel } from '../../ui/page';
@@ -15,7 +15,7 @@ export interface TypedYaml {
   text: string;
   /** The draft that it stands for. While it has faults, the last one that could be read. */
   draft: Draft;
-  faults: FileFault[];
+  faults: FileIssue[];
 }
 
 function read(text: string, previous: Draft): TypedYaml {
