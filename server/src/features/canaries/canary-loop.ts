@@ -38,9 +38,9 @@ export class CanaryLoop implements OnModuleInit {
   }
 
   private async look(env: string, fence: Fence): Promise<void> {
-    const trials = await this.documents.in(env).load(SUBJECTS.map(({ canaryKind }) => canaryKind));
+    const canaries = await this.documents.in(env).load(SUBJECTS.map(({ canaryKind }) => canaryKind));
     for (const subject of SUBJECTS) {
-      for (const stored of trials.all(subject.canaryKind)) {
+      for (const stored of canaries.all(subject.canaryKind)) {
         await this.ticker.once(`guard ${env}/${describePlace(stored)}`, () => this.guard(env, subject, stored, fence));
       }
     }

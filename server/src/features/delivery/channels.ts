@@ -67,7 +67,7 @@ export class Channels implements OnModuleInit {
     return (reads.waiting ??= reads.inTurn(async () => {
       reads.waiting = undefined;
       const snapshot = await this.read({ env, service });
-      await this.markStranded(snapshot);
+      await this.markDiverged(snapshot);
       return this.adopt(snapshot);
     }));
   }
@@ -82,7 +82,7 @@ export class Channels implements OnModuleInit {
   }
 
   /** Finds out whether the database has gone back in time under this node's feet. */
-  private async markStranded(next: Snapshot): Promise<void> {
+  private async markDiverged(next: Snapshot): Promise<void> {
     const channel = this.find(next);
     if (!channel || isSameSnapshot(channel.snapshot, next) || !(await this.lineage.isLost(next, channel.snapshot)))
       return;

@@ -23,7 +23,7 @@ const PACE: FieldSpec[] = [
 ];
 
 interface Pace {
-  guarded: boolean;
+  isCanary: boolean;
   /** Undefined while a field has a fault. */
   body: { steps?: string[]; stepEvery?: string; tolerance?: string } | undefined;
   fields: ReactNode;
@@ -32,9 +32,9 @@ interface Pace {
 /** The choice between saving at once and a canary, which needs something saved to go back to. */
 export function usePace(instances: number | undefined, exists: boolean): Pace {
   const t = useCanaryText();
-  const [way, setWay] = useState<'atOnce' | 'guarded'>('atOnce');
+  const [way, setWay] = useState<'atOnce' | 'canary'>('atOnce');
   const editor = useDraft(paceSchema);
-  const guarded = way === 'guarded';
+  const isCanary = way === 'canary';
   const fields = (
     <Stack gap={8}>
       {exists && Boolean(instances) && (
@@ -44,12 +44,12 @@ export function usePace(instances: number | undefined, exists: boolean): Pace {
           onChange={setWay}
           options={[
             ['atOnce', t.atOnce],
-            ['guarded', t.canary],
+            ['canary', t.canary],
           ]}
         />
       )}
-      {instances !== undefined && <Text c="dimmed">{guarded ? t.canaryHint : t.reaches(instances)}</Text>}
-      {guarded && (
+      {instances !== undefined && <Text c="dimmed">{isCanary ? t.canaryHint : t.reaches(instances)}</Text>}
+      {isCanary && (
         <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="xs">
           <FormProvider form={editor}>
             <Fields specs={PACE} />
@@ -58,5 +58,5 @@ export function usePace(instances: number | undefined, exists: boolean): Pace {
       )}
     </Stack>
   );
-  return { guarded, body: editor.valid, fields };
+  return { isCanary, body: editor.valid, fields };
 }

@@ -28,12 +28,12 @@ export function SaveRuleDialog({ target, base, rule }: { target: Target; base: S
     <ConfirmDialog
       wide
       title={(exists ? t.saveRule : t.createRule)(nameOf(target))}
-      verb={pace.guarded ? start : save}
-      disabled={pace.guarded && !pace.body}
-      endpoint={pace.guarded ? canariesApi.startRule : rulesApi.put}
+      verb={pace.isCanary ? start : save}
+      disabled={pace.isCanary && !pace.body}
+      endpoint={pace.isCanary ? canariesApi.startRule : rulesApi.put}
       input={(why: Why) => ({
         ...target,
-        body: { ...why, rule, expectedVersion: base.version, ...(pace.guarded && pace.body) },
+        body: { ...why, rule, expectedVersion: base.version, ...(pace.isCanary && pace.body) },
       })}
       onDone={() =>
         void navigate({ to: '/envs/$env/services/$service/keys/$key', params: target, ignoreBlocker: true })

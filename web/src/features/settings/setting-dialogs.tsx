@@ -43,15 +43,15 @@ export function SaveSettingDialog({
   const onlyValueChanges = base.version > 0 && isSame({ ...base.value, value: null }, { ...setting, value: null });
   const pace = usePace(useInstanceCount(service), onlyValueChanges);
   // Left out of a write, a schema or a description would stay as it is stored.
-  const rest = pace.guarded ? pace.body : { schema: setting.schema ?? null, description: setting.description ?? '' };
+  const rest = pace.isCanary ? pace.body : { schema: setting.schema ?? null, description: setting.description ?? '' };
   const put = service === undefined ? settingsApi.putShared : settingsApi.put;
   return (
     <ConfirmDialog
       wide
       title={t.saveSetting(service === undefined ? name : `${service}/${name}`)}
-      verb={pace.guarded ? start : save}
-      disabled={pace.guarded && !pace.body}
-      endpoint={pace.guarded ? canariesApi.startSetting : put}
+      verb={pace.isCanary ? start : save}
+      disabled={pace.isCanary && !pace.body}
+      endpoint={pace.isCanary ? canariesApi.startSetting : put}
       input={(why) => ({
         env,
         service: service ?? '',
