@@ -46,7 +46,11 @@ export default defineConfig({
             // Fewer, larger files compress better and take fewer round trips.
             { name: 'common', minShareCount: 6 },
             { name: 'icons', minShareCount: 2, test: /icons-react/ },
-            { name: 'operate', minShareCount: 2, test: /features.(switches|now|levels|fleet|audit|services)./ },
+            {
+              name: 'operate',
+              minShareCount: 2,
+              test: /features.(key-state|switches|now|levels|fleet|audit|services)./,
+            },
           ],
         },
       },

@@ -3,9 +3,9 @@ import { Link } from '@tanstack/react-router';
 import { Fragment, type ReactNode } from 'react';
 import { useLanguage } from '../lib/i18n';
 import { useCan } from '../lib/session';
-import { useEnv } from '../lib/url';
+import { useEnv, addressOf } from '../lib/url';
+import { NAVIGATION } from '../ui/navigation';
 import { useShellText } from './messages';
-import { addressOf, NAVIGATION } from './navigation';
 import classes from './shell.module.css';
 
 export function Menu({ className, onGo }: { className?: string; onGo?: () => void }): ReactNode {

@@ -9,14 +9,13 @@ import { lazyPage } from '../lib/lazy-page';
 import { useLostAt } from '../lib/live';
 import { useApi } from '../lib/query';
 import { useCaller } from '../lib/session';
-import { useEnv } from '../lib/url';
+import { useEnv, addressOf } from '../lib/url';
 import { openDialog } from '../ui/dialog';
 import { isProduction } from '../ui/environment-tag';
 import { useCommonText } from '../ui/messages';
 import { Tag } from '../ui/tags';
 import { Menu } from './menu';
 import { useShellText } from './messages';
-import { addressOf } from './navigation';
 import classes from './shell.module.css';
 
 const AccountDialog = lazyPage(() => import('./account-dialog'));

@@ -6,6 +6,10 @@ export function useEnv(): string {
   return useParams({ from: '/envs/$env', select: ({ env }) => env });
 }
 
+export function addressOf(env: string, path: string): string {
+  return `/envs/${encodeURIComponent(env)}${path && `/${path}`}`;
+}
+
 /** The query string, where a view keeps its filters so that its address can be shared. Empty values are dropped. */
 export function useUrlState(): [UrlState, (changes: UrlState) => void] {
   const state = useSearch({ strict: false });

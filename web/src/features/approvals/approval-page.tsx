@@ -11,7 +11,7 @@ import { TextLink } from '../../ui/links';
 import { Page, Panel } from '../../ui/page';
 import { Loaded, Notice } from '../../ui/states';
 import { ChangeList } from '../forms/change-list';
-import { Cause } from '../switches/cause';
+import { Cause } from '../key-state/cause';
 import { ApprovalTag } from './approval-table';
 import { useApprovalText } from './messages';
 

@@ -12,9 +12,9 @@ import { Choice } from '../../ui/choice';
 import { ButtonLink } from '../../ui/links';
 import { useCommonText } from '../../ui/messages';
 import { Page, Panel } from '../../ui/page';
+import { ServiceFilter } from '../../ui/service-filter';
 import { ActionError, Empty, Loaded, NoMatch } from '../../ui/states';
 import { InstantField, SearchBox, UrlField } from '../../ui/url-fields';
-import { ServiceFilter } from '../services/service-filter';
 import { EntryList } from './entry-list';
 import { useAuditText } from './messages';
 

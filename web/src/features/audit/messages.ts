@@ -3,6 +3,7 @@ import { defineMessages, wordFor } from '../../lib/i18n';
 export const useAuditText = defineMessages(
   {
     title: 'Audit log',
+    history: 'History',
     lead: 'Who changed what, when and why. Times are local; point at one for UTC.',
     scope: 'Which log',
     thisEnvironment: 'This environment',
@@ -112,6 +113,7 @@ export const useAuditText = defineMessages(
   },
   {
     title: '审计日志',
+    history: '历史',
     lead: '谁在何时因何改了什么。显示本地时间，悬停可见 UTC。',
     scope: '日志范围',
     thisEnvironment: '本环境',

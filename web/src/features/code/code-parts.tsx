@@ -3,8 +3,8 @@ import type { CodePart, KeyInCode, Rule } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { useLanguage } from '../../lib/i18n';
 import { Tag } from '../../ui/tags';
-import { describeRule } from '../rule-editor/sentence';
-import { SENTENCE_WORDS } from '../rule-editor/sentence-words';
+import { describeRule } from '../rule-sentence/sentence';
+import { SENTENCE_WORDS } from '../rule-sentence/sentence-words';
 import { useCodeText } from './messages';
 
 const TONES = { kept: 'info', replaced: 'quiet', ignored: 'warn' } as const;

@@ -11,7 +11,7 @@ import { useCommonText } from '../../ui/messages';
 import { Panel } from '../../ui/page';
 import { Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
-import { nameOf } from '../switches/holds';
+import { nameOf } from '../key-state/holds';
 import { useDeferredText } from './messages';
 
 export function useBacklogs(): UseQueryResult<{ items: BacklogView[] }> {

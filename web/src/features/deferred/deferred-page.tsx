@@ -7,7 +7,7 @@ import { DataTable } from '../../ui/data-table';
 import { Page, Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { Name } from '../../ui/tags';
-import { nameOf } from '../switches/holds';
+import { nameOf } from '../key-state/holds';
 import { BacklogTable, useBacklogs } from './backlogs';
 import { useDeferredText } from './messages';
 

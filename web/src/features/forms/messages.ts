@@ -24,7 +24,6 @@ export const useFormText = defineMessages(
     name: 'Name',
     nameTaken: 'This name is in use. Edit what has it, or choose another.',
     needsApproval: 'This environment is protected, so nothing changes until a second person approves it.',
-    history: 'History',
     effects: { create: 'New', update: 'Changed', delete: 'Deleted' },
     kinds: wordFor({
       rule: 'rule',
@@ -65,7 +64,6 @@ export const useFormText = defineMessages(
     name: '名称',
     nameTaken: '该名称已存在。请直接编辑它，或换一个名称。',
     needsApproval: '该环境受保护，须经另一人批准后才会生效。',
-    history: '历史',
     effects: { create: '新建', update: '修改', delete: '删除' },
     kinds: wordFor({
       rule: '规则',

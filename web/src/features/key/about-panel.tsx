@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useCommonText } from '../../ui/messages';
 import { Facts, Panel } from '../../ui/page';
 import { Time } from '../../ui/time';
-import { RuleSentence } from '../rule-editor/rule-sentence';
+import { RuleSentence } from '../rule-sentence/rule-sentence';
 import { useSwitchText } from '../switches/messages';
 import { useKeyText } from './messages';
 

@@ -1,11 +1,11 @@
 import { adviceApi, type Advice } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { useApi } from '../../lib/query';
+import type { Target } from '../../lib/target';
 import { useFormat } from '../../lib/use-format';
 import { Notice } from '../../ui/states';
 import { useServiceText } from '../services/messages';
 import { useKeyText } from './messages';
-import type { Target } from './target';
 
 export function AdviceList({ target }: { target: Target }): ReactNode {
   const t = useKeyText();

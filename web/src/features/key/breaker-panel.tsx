@@ -2,17 +2,17 @@ import { Group, Stack, Text } from '@mantine/core';
 import type { Rule, RuleView } from '@spillway/contract';
 import { IconBolt } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
+import type { Current } from '../../lib/target';
 import { openDialog } from '../../ui/dialog';
 import { useCommonText } from '../../ui/messages';
 import { Panel } from '../../ui/page';
 import { RoleButton } from '../../ui/role-button';
 import { Name, Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
+import { useBreakerText } from '../key-state/breaker-messages';
 import { BreakerTag } from '../switches/guard-tags';
 import { useSwitchText } from '../switches/messages';
 import { ForceDialog } from '../switches/override-dialogs';
-import { useBreakerText } from './breaker-messages';
-import type { Current } from './target';
 
 const NAMED = 10;
 

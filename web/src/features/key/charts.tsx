@@ -2,6 +2,7 @@ import { Box, Stack } from '@mantine/core';
 import { metricsApi, toMs, type AuditEntry, type Figures, type Series } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { useApi } from '../../lib/query';
+import type { Target } from '../../lib/target';
 import { useUrlState } from '../../lib/url';
 import { useFormat } from '../../lib/use-format';
 import type { Chart } from '../../ui/chart-options';
@@ -11,9 +12,8 @@ import { Loaded } from '../../ui/states';
 import { TimeChart } from '../../ui/time-chart';
 import { useEntryTitle } from '../audit/entry-title';
 import { isHold, percentIn } from '../audit/entry-values';
-import { perSecond } from '../switches/holds';
+import { perSecond } from '../key-state/holds';
 import { useKeyText } from './messages';
-import type { Target } from './target';
 
 const RANGES = ['2m', '15m', '1h', '6h', '1d', '7d'] as const;
 const POINTS = 240;

@@ -2,6 +2,7 @@ import { NativeSelect, Table, Text } from '@mantine/core';
 import { metricsApi, type AuditEntry, type Figures } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { useApi } from '../../lib/query';
+import type { Target } from '../../lib/target';
 import { useUrlState } from '../../lib/url';
 import { useFormat } from '../../lib/use-format';
 import { useCommonText } from '../../ui/messages';
@@ -9,7 +10,6 @@ import { Panel } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { useEntryTitle } from '../audit/entry-title';
 import { useKeyText } from './messages';
-import type { Target } from './target';
 
 function Sides({ before, after }: Record<'before' | 'after', Figures | null>): ReactNode {
   const t = useKeyText();

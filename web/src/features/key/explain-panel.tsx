@@ -4,11 +4,11 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode, SyntheticEvent } from 'react';
 import * as z from 'zod';
 import { call } from '../../lib/query';
+import type { Target } from '../../lib/target';
 import { Panel } from '../../ui/page';
 import { ActionError } from '../../ui/states';
 import { Tag } from '../../ui/tags';
 import { useKeyText } from './messages';
-import type { Target } from './target';
 
 /** It comes from an SDK, of any version or language, and the server passes it on unread. */
 const explanationSchema = z.object({

@@ -1,11 +1,11 @@
 import { SimpleGrid, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import type { Current } from '../../lib/target';
 import { useFormat } from '../../lib/use-format';
 import { Notice } from '../../ui/states';
-import { isFailing } from '../now/concerns';
-import { perSecond } from '../switches/holds';
+import { isFailing } from '../key-state/concerns';
+import { perSecond } from '../key-state/holds';
 import { useKeyText } from './messages';
-import type { Current } from './target';
 
 function Figure({
   label,

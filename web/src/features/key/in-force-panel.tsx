@@ -2,8 +2,8 @@ import { Stack } from '@mantine/core';
 import type { RuleView } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { Panel } from '../../ui/page';
-import { Causes } from '../switches/cause';
-import { isAbnormal } from '../switches/holds';
+import { Causes } from '../key-state/cause';
+import { isAbnormal } from '../key-state/holds';
 import { RolloutControls } from '../switches/rollout';
 import { useKeyText } from './messages';
 

@@ -1,7 +1,7 @@
 import { auditApi, type AuditEntry } from '@spillway/contract';
 import { useApi } from '../../lib/query';
+import type { Target } from '../../lib/target';
 import { levelIn } from '../audit/entry-values';
-import type { Target } from './target';
 
 /** The latest changes that bear on a key, newest first: its own, and those of levels that reach its tier. */
 export function useChanges({ env, service, key }: Target, tier: number | undefined): AuditEntry[] | undefined {

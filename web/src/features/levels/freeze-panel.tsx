@@ -9,7 +9,7 @@ import { openDialog } from '../../ui/dialog';
 import { Panel } from '../../ui/page';
 import { RoleButton } from '../../ui/role-button';
 import { Loaded } from '../../ui/states';
-import { Cause } from '../switches/cause';
+import { Cause } from '../key-state/cause';
 import { useLevelText } from './messages';
 
 function FreezeDialog({ frozen }: { frozen: boolean }): ReactNode {

@@ -11,10 +11,10 @@ import { RoleButton } from '../../ui/role-button';
 import { Name, Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
 import { InstanceStatus } from '../fleet/instance-table';
+import { Cause } from '../key-state/cause';
+import { byName, nameOf } from '../key-state/holds';
 import { LevelDialog } from '../levels/level-dialog';
 import { useLevelText } from '../levels/messages';
-import { Cause } from '../switches/cause';
-import { byName, nameOf } from '../switches/holds';
 import { ConcernCard } from './concern-card';
 import { useNowText } from './messages';
 

@@ -2,10 +2,10 @@ import { Kbd } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
 import { useNavigate } from '@tanstack/react-router';
 import { useRef, type ReactNode } from 'react';
-import { addressOf, NAVIGATION } from '../../app/navigation';
 import { useLanguage } from '../../lib/i18n';
-import { useEnv } from '../../lib/url';
+import { useEnv, addressOf } from '../../lib/url';
 import { Dialog, openDialog } from '../../ui/dialog';
+import { NAVIGATION } from '../../ui/navigation';
 import { Facts } from '../../ui/page';
 import { usePaletteText } from './messages';
 

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useCommonText } from '../../ui/messages';
 import { listAt, valueAt, type Path } from '../forms/draft';
 import { useFault, useForm } from '../forms/form';
-import { nameOf } from '../switches/holds';
+import { nameOf } from '../key-state/holds';
 import { usePlanText } from './messages';
 import { splitName } from './plan-draft';
 

@@ -12,7 +12,7 @@ import { Columns, Facts, Page, Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { Name, Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
-import { HistoryPanel } from '../forms/history-panel';
+import { HistoryPanel } from '../audit/history-panel';
 import { useFormText } from '../forms/messages';
 import { usePlanText } from './messages';
 import { RunButton, runInForce, RunProgress } from './plan-run';

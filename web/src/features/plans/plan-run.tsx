@@ -11,7 +11,7 @@ import { Panel, Row } from '../../ui/page';
 import { RoleButton } from '../../ui/role-button';
 import { Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
-import { Cause } from '../switches/cause';
+import { Cause } from '../key-state/cause';
 import { usePlanText } from './messages';
 import { servicesOf } from './plan-draft';
 import { PlanSteps } from './plan-steps';

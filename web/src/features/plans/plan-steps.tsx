@@ -4,7 +4,7 @@ import { IconCheck, IconHourglass } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { KeyLink } from '../../ui/links';
 import { Name } from '../../ui/tags';
-import { nameOf } from '../switches/holds';
+import { nameOf } from '../key-state/holds';
 import { usePlanText } from './messages';
 
 function StepWords({ step: { degrade, wait, tighten } }: { step: PlanStep }): ReactNode {

@@ -3,12 +3,12 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { triggersApi, type Backtest as Result, type Degrade } from '@spillway/contract';
 import { lazy, Suspense, useState, type ReactNode } from 'react';
 import { useApi } from '../../lib/query';
+import type { Target } from '../../lib/target';
 import { useFormat } from '../../lib/use-format';
 import { Choice } from '../../ui/choice';
 import { Loaded } from '../../ui/states';
 import { Time } from '../../ui/time';
 import classes from '../forms/forms.module.css';
-import type { Target } from '../key/target';
 import { Readings } from '../triggers/trigger-why';
 import { useConditionText } from './condition-messages';
 

@@ -1,17 +1,17 @@
 import { Divider, Text } from '@mantine/core';
 import { check, degradeSchema, effectiveTrigger, type Degrade } from '@spillway/contract';
 import { useState, type ReactNode } from 'react';
+import type { Target } from '../../lib/target';
 import { valueAt } from '../forms/draft';
 import { FieldGrid, Fields, MoreFields, SectionFault } from '../forms/field';
 import { useForm } from '../forms/form';
 import { isSame } from '../forms/merge';
-import type { Target } from '../key/target';
+import { OptionalSection } from '../forms/optional-section';
 import { Backtest } from './backtest';
 import { ConditionField } from './condition-field';
 import { useConditionText } from './condition-messages';
 import { HEALTH, RECOVER_WHEN, SWITCH, TRIGGER, WHEN } from './fields/degrade';
 import { useEditorText } from './messages';
-import { OptionalSection } from '../forms/optional-section';
 
 const AT = ['degrade'];
 

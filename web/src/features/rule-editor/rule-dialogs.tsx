@@ -2,6 +2,7 @@ import { Text } from '@mantine/core';
 import { canariesApi, rulesApi, type Rule } from '@spillway/contract';
 import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import type { Target } from '../../lib/target';
 import { ConfirmDialog, type Why } from '../../ui/confirm-dialog';
 import { DiffView } from '../../ui/diff-view';
 import { useCanaryText } from '../canaries/messages';
@@ -12,8 +13,7 @@ import { useKeyInCode } from '../code/code-rules';
 import { ApprovalNotice } from '../forms/approval-notice';
 import { useFormText } from '../forms/messages';
 import { closeOnConflict, type Stored } from '../forms/use-editor';
-import type { Target } from '../key/target';
-import { nameOf } from '../switches/holds';
+import { nameOf } from '../key-state/holds';
 import { useEditorText } from './messages';
 
 export function SaveRuleDialog({ target, base, rule }: { target: Target; base: Stored; rule: Rule }): ReactNode {

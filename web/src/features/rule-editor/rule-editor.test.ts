@@ -2,6 +2,8 @@ import { ALGORITHMS, ruleSchema, type Rule } from '@spillway/contract';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import type { FieldSpec } from '../forms/field-spec';
+import { describeRule } from '../rule-sentence/sentence';
+import { SENTENCE_WORDS } from '../rule-sentence/sentence-words';
 import { SAMPLE_TESTS, OTHER_KEY_TEST, withTest } from './condition-tests';
 import { BREAKER, BREAKER_MORE } from './fields/breaker';
 import { HEALTH, RECOVER_WHEN, SWITCH, TRIGGER, WHEN } from './fields/degrade';
@@ -10,8 +12,6 @@ import { ALGORITHM_FORMS, COMMON, withAlgorithm } from './fields/limits';
 import { PRESETS } from './presets';
 import { checkRule, soundPart } from './rule-draft';
 import { scopeSum } from './scope-sum';
-import { describeRule } from './sentence';
-import { SENTENCE_WORDS } from './sentence-words';
 
 const under = (prefix: string, specs: FieldSpec[]) => specs.map(({ name }) => prefix + name);
 

@@ -2,13 +2,13 @@ import { Button, Group, Textarea } from '@mantine/core';
 import { describeFaults, type Rule } from '@spillway/contract';
 import { FileError, readRule, writeRule, writeRuleFile, type FileIssue } from '@spillway/contract/rule-file';
 import type { ReactNode } from 'react';
+import type { Target } from '../../lib/target';
 import { CopyButton } from '../../ui/copy';
 import { Panel } from '../../ui/page';
 import type { Draft } from '../forms/draft';
 import { AS_TYPED, HINT_BELOW } from '../forms/field';
 import classes from '../forms/forms.module.css';
 import type { Editor } from '../forms/use-editor';
-import type { Target } from '../key/target';
 import { useEditorText } from './messages';
 
 export interface TypedYaml {

@@ -47,7 +47,6 @@ export const useFileText = defineMessages(
     summary: (created: number, changed: number, deleted: number) =>
       `${created} new, ${changed} changed and ${deleted} deleted, all or nothing, as one revision of each service.`,
     from: 'From the environment',
-    allServices: 'All services',
     withSettings: 'Also copy settings',
     withSettingsHint: 'They often hold one environment’s addresses',
     prune: 'Also delete what only this environment has',
@@ -102,7 +101,6 @@ export const useFileText = defineMessages(
     summary: (created, changed, deleted) =>
       `新建 ${created} 项，修改 ${changed} 项，删除 ${deleted} 项。要么全部生效，要么都不生效，每个服务只产生一个修订。`,
     from: '来源环境',
-    allServices: '全部服务',
     withSettings: '同时复制配置',
     withSettingsHint: '配置中常含有特定环境的地址',
     prune: '同时删除仅存在于本环境的内容',

@@ -9,7 +9,7 @@ import { Panel, Row } from '../../ui/page';
 import { Empty, Notice } from '../../ui/states';
 import { Tag } from '../../ui/tags';
 import { ChangeList } from '../forms/change-list';
-import { nameOf } from '../switches/holds';
+import { nameOf } from '../key-state/holds';
 import { useFileText } from './messages';
 
 const NAMED = 10;

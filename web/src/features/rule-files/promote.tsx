@@ -15,6 +15,7 @@ import { useFileText } from './messages';
 import { hasEdits, Preview, type Approved } from './preview';
 
 function PromoteFrom({ others, from }: { others: string[]; from: string }): ReactNode {
+  const { allServices } = useCommonText();
   const t = useFileText();
   const common = useCommonText();
   const env = useEnv();
@@ -54,7 +55,7 @@ function PromoteFrom({ others, from }: { others: string[]; from: string }): Reac
               label={common.service}
               data={[...new Set(['', ...services, url.service ?? ''])].map((value) => ({
                 value,
-                label: value || t.allServices,
+                label: value || allServices,
               }))}
               value={url.service ?? ''}
               onChange={(event) => setUrl({ service: event.currentTarget.value })}

@@ -1,8 +1,7 @@
 import type { ButtonProps } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { addressOf } from '../../app/navigation';
 import { useCan } from '../../lib/session';
-import { useEnv } from '../../lib/url';
+import { useEnv, addressOf } from '../../lib/url';
 import { ButtonLink } from '../../ui/links';
 
 interface EditorLinkProps extends ButtonProps {

@@ -10,12 +10,12 @@ import { DataTable, type Column } from '../../ui/data-table';
 import { ServiceLink } from '../../ui/links';
 import { useCommonText } from '../../ui/messages';
 import { Page, Panel } from '../../ui/page';
-import { SearchBox } from '../../ui/url-fields';
 import { Empty, Loaded, NoMatch } from '../../ui/states';
 import { Tag } from '../../ui/tags';
+import { SearchBox } from '../../ui/url-fields';
 import { ConnectLink } from '../fleet/no-instances';
-import { concernsOf } from '../now/concerns';
-import { byName } from '../switches/holds';
+import { concernsOf } from '../key-state/concerns';
+import { byName } from '../key-state/holds';
 import { useServiceText } from './messages';
 
 function useColumns(): Column<ServiceSummary>[] {

@@ -9,15 +9,15 @@ import { DataTable } from '../../ui/data-table';
 import { ButtonLink } from '../../ui/links';
 import { useCommonText } from '../../ui/messages';
 import { Page, Panel } from '../../ui/page';
+import { ServiceFilter } from '../../ui/service-filter';
+import { SettingLink } from '../../ui/setting-link';
 import { Empty, Loaded, NoMatch } from '../../ui/states';
 import { Name, Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
 import { SearchBox } from '../../ui/url-fields';
 import { CanariesPanel } from '../canaries/canaries-panel';
 import { useFormText } from '../forms/messages';
-import { ServiceFilter } from '../services/service-filter';
 import { useSettingText } from './messages';
-import { SettingLink } from './setting-link';
 import { useSettings } from './use-settings';
 import { typeOf } from './value-types';
 

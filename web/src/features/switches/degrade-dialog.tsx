@@ -7,7 +7,7 @@ import { Choice } from '../../ui/choice';
 import { ConfirmDialog } from '../../ui/confirm-dialog';
 import { Notice } from '../../ui/states';
 import { rulesInForce, useKeyInCode } from '../code/code-rules';
-import { nameOf } from './holds';
+import { nameOf } from '../key-state/holds';
 import { Impact, withManual } from './impact';
 import { KeyNote, useLiveView } from './key-dialog';
 import { useSwitchText } from './messages';

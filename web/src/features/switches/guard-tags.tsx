@@ -3,7 +3,8 @@ import { IconAlertTriangle, IconBolt, IconBoltOff, IconFilter } from '@tabler/ic
 import type { ReactNode } from 'react';
 import { useFormat } from '../../lib/use-format';
 import { Tag } from '../../ui/tags';
-import { isFailing } from '../now/concerns';
+import { isFailing } from '../key-state/concerns';
+import { useKeyStateText } from '../key-state/messages';
 import { useSwitchText } from './messages';
 
 /** Nothing while every breaker is closed and free. */
@@ -15,10 +16,11 @@ export function BreakerTag({
   force?: KeyState['force'];
 }): ReactNode {
   const t = useSwitchText();
+  const { forced } = useKeyStateText();
   if (force)
     return (
       <Tag tone={force.to === 'open' ? 'bad' : 'info'} icon={force.to === 'open' ? IconBoltOff : IconBolt}>
-        {t.forced[force.to]}
+        {forced[force.to]}
       </Tag>
     );
   if (breakers?.open)

@@ -1,26 +1,13 @@
-import { Group, Stack, Text } from '@mantine/core';
+import { Stack, Text } from '@mantine/core';
 import { metricsApi, type Hold, type KeyState, type RuleView } from '@spillway/contract';
-import { IconArrowRight } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../../lib/query';
 import { useEnv } from '../../lib/url';
 import { useFormat } from '../../lib/use-format';
 import { Facts } from '../../ui/page';
-import { StateBadge } from '../../ui/tags';
-import { HoldCauses } from './cause';
+import { HoldCauses } from '../key-state/cause';
+import { StateChange, type Shown } from '../key-state/state-change';
 import { useSwitchText } from './messages';
-
-type Shown = Pick<KeyState, 'percent' | 'pin' | 'shadow'>;
-
-export function StateChange({ from, to }: { from: Shown; to: Shown }): ReactNode {
-  return (
-    <Group component="span" display="inline-flex" gap={5}>
-      <StateBadge state={from} />
-      <IconArrowRight size={14} role="img" aria-label="→" />
-      <StateBadge state={to} />
-    </Group>
-  );
-}
 
 export const greatest = (holds: Hold[]): number => Math.max(0, ...holds.map(({ percent }) => percent));
 

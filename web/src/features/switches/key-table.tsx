@@ -9,9 +9,10 @@ import { KeyLink } from '../../ui/links';
 import { useCommonText } from '../../ui/messages';
 import { StateBadge, TierLabel } from '../../ui/tags';
 import { Time } from '../../ui/time';
-import { isUnwell } from '../now/concerns';
+import { isUnwell } from '../key-state/concerns';
+import { byName, nameOf } from '../key-state/holds';
+import { useKeyStateText } from '../key-state/messages';
 import { BreakerTag, FailingTag, TightenedTag } from './guard-tags';
-import { byName, nameOf } from './holds';
 import { useSwitchText } from './messages';
 import { RolloutProgress } from './rollout';
 import { SwitchButtons } from './switch-buttons';
@@ -29,9 +30,10 @@ interface KeyTableProps {
 /** Two lines at most, so that a change of state does not move the rows below. */
 function StateCell({ state, summary, heard }: { state: KeyState; summary?: KeySummary; heard: boolean }): ReactNode {
   const t = useSwitchText();
+  const { heldBy } = useKeyStateText();
   const format = useFormat();
   const measured = summary?.figures.degradedRate ?? null;
-  const sources = [...new Set(state.holds.map(({ source }) => t.heldBy[source]))];
+  const sources = [...new Set(state.holds.map(({ source }) => heldBy[source]))];
   const note = [...sources, ...(measured === null ? [] : [t.measured(format.percent(measured))])].join(' · ');
   return (
     <Stack gap={2} justify="center" mih={{ sm: 44 }}>

@@ -3,7 +3,7 @@ import { switchesApi, type RuleView } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { useEnv } from '../../lib/url';
 import { ConfirmDialog } from '../../ui/confirm-dialog';
-import { nameOf } from './holds';
+import { nameOf } from '../key-state/holds';
 import { greatest, Impact, RemainingHolds } from './impact';
 import { KeyNote, useLiveView } from './key-dialog';
 import { useSwitchText } from './messages';

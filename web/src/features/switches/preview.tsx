@@ -9,8 +9,8 @@ import { DataTable } from '../../ui/data-table';
 import { useCommonText } from '../../ui/messages';
 import { Panel } from '../../ui/page';
 import { Name, StateBadge } from '../../ui/tags';
-import { byName, nameOf } from './holds';
-import { StateChange } from './impact';
+import { byName, nameOf } from '../key-state/holds';
+import { StateChange } from '../key-state/state-change';
 import { useSwitchText } from './messages';
 
 const useText = defineMessages(

@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { useEnv } from '../../lib/url';
 import { Choice } from '../../ui/choice';
 import { ConfirmDialog } from '../../ui/confirm-dialog';
-import { nameOf } from './holds';
+import { nameOf } from '../key-state/holds';
 import { Impact, otherHolds, RemainingHolds, withManual } from './impact';
 import { KeyNote, useLiveView } from './key-dialog';
 import { useSwitchText } from './messages';

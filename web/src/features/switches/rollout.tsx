@@ -8,7 +8,7 @@ import { openDialog } from '../../ui/dialog';
 import { RoleButton } from '../../ui/role-button';
 import { Time } from '../../ui/time';
 import type { Tone } from '../../ui/tones';
-import { nameOf } from './holds';
+import { nameOf } from '../key-state/holds';
 import { Impact, withManual } from './impact';
 import { useLiveView } from './key-dialog';
 import { useSwitchText } from './messages';

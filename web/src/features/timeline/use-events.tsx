@@ -19,7 +19,7 @@ import { EntryRow } from '../audit/entry-row';
 import { useEntryTitle } from '../audit/entry-title';
 import { targetOf } from '../audit/entry-values';
 import { EventRow } from '../audit/event-row';
-import { useBreakerText } from '../key/breaker-messages';
+import { useBreakerText } from '../key-state/breaker-messages';
 import { useTimelineText } from './messages';
 
 const MOST_OF_A_KIND = 1000;

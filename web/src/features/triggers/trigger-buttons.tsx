@@ -5,7 +5,7 @@ import { useEnv } from '../../lib/url';
 import { ConfirmDialog } from '../../ui/confirm-dialog';
 import { openDialog } from '../../ui/dialog';
 import { RoleButton } from '../../ui/role-button';
-import { nameOf } from '../switches/holds';
+import { nameOf } from '../key-state/holds';
 import { useTriggerText } from './messages';
 import { Readings } from './trigger-why';
 

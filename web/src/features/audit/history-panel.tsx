@@ -4,16 +4,14 @@ import { useApi } from '../../lib/query';
 import { useEnv } from '../../lib/url';
 import { TextLink } from '../../ui/links';
 import { Panel } from '../../ui/page';
-import { EntryList } from '../audit/entry-list';
-import { useAuditText } from '../audit/messages';
-import { useFormText } from './messages';
+import { EntryList } from './entry-list';
+import { useAuditText } from './messages';
 
 const ROWS = 10;
 
 /** The latest changes to a setting or a plan, each with its diff and its revert. */
 export function HistoryPanel({ service, name, kinds }: { service?: string; name: string; kinds: RegExp }): ReactNode {
-  const t = useFormText();
-  const { title } = useAuditText();
+  const t = useAuditText();
   const env = useEnv();
   const { data } = useApi(auditApi.list, { env, query: { service, key: name, limit: 200 } });
   const entries = data?.items.filter((entry) => kinds.test(entry.kind) && entry.service === (service ?? null)) ?? [];
@@ -24,7 +22,7 @@ export function HistoryPanel({ service, name, kinds }: { service?: string; name:
       title={t.history}
       actions={
         <TextLink to="/envs/$env/audit" params={{ env }} search={{ service, key: name }} fz="xs">
-          {title}
+          {t.title}
         </TextLink>
       }
     >

@@ -1,5 +1,5 @@
 import type { Figures, KeySummary, RuleView, TriggerStatus } from '@spillway/contract';
-import { byName, isOverridden, nameOf } from '../switches/holds';
+import { byName, isOverridden, nameOf } from './holds';
 
 /** One key that is not normal, with all that is known of it. */
 export interface Concern {

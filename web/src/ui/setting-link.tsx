@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { useEnv } from '../../lib/url';
-import { TextLink } from '../../ui/links';
-import { Name } from '../../ui/tags';
+import { useEnv } from '../lib/url';
+import { TextLink } from './links';
+import { Name } from './tags';
 
 /** With no service, it is the shared setting. `full` names the service too. */
 export function SettingLink({ service, name, full }: { service?: string; name: string; full?: boolean }): ReactNode {

@@ -2,19 +2,18 @@ import { Text } from '@mantine/core';
 import type { Freeze, Hold, KeyState } from '@spillway/contract';
 import { IconAlarm } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import { addressOf } from '../../app/navigation';
-import { useEnv } from '../../lib/url';
+import { useEnv, addressOf } from '../../lib/url';
 import { useFormat } from '../../lib/use-format';
 import { useNow } from '../../lib/use-now';
 import { TextLink } from '../../ui/links';
 import { Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
-import { useSwitchText } from './messages';
+import { useKeyStateText } from './messages';
 
 const FORGOTTEN_AFTER_MS = 3_600_000;
 
 function Reminder({ since }: { since: string }): ReactNode {
-  const t = useSwitchText();
+  const t = useKeyStateText();
   return (
     useNow() - Date.parse(since) > FORGOTTEN_AFTER_MS && (
       <Tag tone="warn" icon={IconAlarm}>
@@ -42,7 +41,7 @@ interface CauseProps {
 
 /** Who put something in force, when, why, and when it ends. */
 export function Cause({ what, placed: { actor, reason, since, expiresAt }, tended, extra }: CauseProps): ReactNode {
-  const t = useSwitchText();
+  const t = useKeyStateText();
   return (
     <div>
       <Text c="dimmed">
@@ -66,7 +65,7 @@ export function Cause({ what, placed: { actor, reason, since, expiresAt }, tende
 }
 
 export function HoldCauses({ holds }: { holds: Hold[] }): ReactNode {
-  const t = useSwitchText();
+  const t = useKeyStateText();
   const format = useFormat();
   return holds
     .toSorted((a, b) => b.percent - a.percent)
@@ -89,7 +88,7 @@ export function HoldCauses({ holds }: { holds: Hold[] }): ReactNode {
 
 /** Everything in force on a key. */
 export function Causes({ state: { pin, force, holds, tightened } }: { state: KeyState }): ReactNode {
-  const t = useSwitchText();
+  const t = useKeyStateText();
   return (
     <>
       {pin && <Cause what={t.pinned} placed={pin} />}

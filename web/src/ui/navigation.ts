@@ -55,7 +55,3 @@ export const NAVIGATION: Record<'operate' | 'review' | 'manage', Destination[]> 
     { path: 'environments', icon: IconStack2, role: 'admin', en: 'Environments', zh: '环境' },
   ],
 };
-
-export function addressOf(env: string, path: string): string {
-  return `/envs/${encodeURIComponent(env)}${path && `/${path}`}`;
-}

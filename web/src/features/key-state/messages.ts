@@ -1,0 +1,24 @@
+import { defineMessages } from '../../lib/i18n';
+
+export const useKeyStateText = defineMessages(
+  {
+    heldBy: { manual: 'Switched', level: 'Level', plan: 'Plan', trigger: 'Trigger' },
+    by: (actor: string) => `by ${actor}`,
+    ends: 'ends',
+    forgotten: 'Still needed? No end is set',
+    probes: (rate: string) => `${rate} still go through as probes`,
+    tightenedTo: (limit: string, quota: string) => `Limit ${limit} tightened to ${quota}`,
+    pinned: 'Pinned',
+    forced: { open: 'Breaker forced open', closed: 'Breaker forced closed' },
+  },
+  {
+    heldBy: { manual: '手动', level: '等级', plan: '预案', trigger: '触发器' },
+    by: (actor) => `由 ${actor}`,
+    ends: '结束于',
+    forgotten: '还需要吗？未设结束时间',
+    probes: (rate) => `保留 ${rate} 的探测调用`,
+    tightenedTo: (limit, quota) => `限流 ${limit} 收紧至 ${quota}`,
+    pinned: '锁定',
+    forced: { open: '已强制熔断', closed: '熔断器已强制闭合' },
+  },
+);
