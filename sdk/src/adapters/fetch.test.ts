@@ -48,6 +48,11 @@ it.each<[string, () => RequestInit, number]>([
   ['a POST', () => ({ method: 'POST', body: 'x' }), 1],
   ['a POST with an Idempotency-Key', () => ({ method: 'post', body: 'x', headers: { 'Idempotency-Key': '1' } }), 2],
   ['a PUT of a stream', () => ({ method: 'PUT', body: new Blob(['x']).stream(), duplex: 'half' }), 1],
+  [
+    'a PUT of a stream from another realm, as under Jest',
+    () => ({ method: 'PUT', body: runInNewContext('(async function* () { yield "x"; })()'), duplex: 'half' }),
+    1,
+  ],
 ])('repeats only what is safe to repeat: %s', async (_name, init, requests) => {
   const { url, call } = await setUp(retry, [503]);
   expect(await (await call(url, init())).text()).toBe(`answer ${requests}`);

@@ -2,6 +2,7 @@ import { Catch, Controller, Get, Inject, Injectable, Module, NotFoundException, 
 import { HttpException, Param } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { expect, it, onTestFinished } from 'vitest';
+import { standalone } from '../../../test/guarded.js';
 import { Spillway } from '../../index.js';
 import { TestSpillway } from '../../testing/index.js';
 import { Degrade, Protect, RateLimit, SpillwayModule } from './index.js';
@@ -111,6 +112,27 @@ it("lets @Protect say which errors are failures, on a method and on a route, and
   for (const kind of ['fine', 'range', 'other']) await fetch(`${await app.getUrl()}/${kind}`);
   await expect.poll(() => spillway.counts('route')).toMatchObject({ ok: 2, errors: 1 });
   expect(['plain', 'soft', 'method'].map((key) => spillway.counts(key).errors)).toEqual([0, 0, 1]);
+});
+
+it("lets a server's retry repeat only a method that @Protect declares repeatable", async () => {
+  const tries = { read: 0, charge: 0 };
+  @Controller()
+  class Orders {
+    @Protect({ key: 'read', isRetryable: () => true })
+    async read() {
+      throw new Error(`try ${++tries.read}`);
+    }
+
+    @Protect('charge')
+    async charge() {
+      throw new Error(`try ${++tries.charge}`);
+    }
+  }
+  const { spillway, push } = standalone();
+  push(['read', 'charge'].map((key) => ({ key, rule: { retry: { attempts: 3, backoff: '1ms' } } })));
+  const orders = (await start(SpillwayModule.forRoot(spillway), Orders)).get(Orders);
+  await expect(orders.read()).rejects.toThrow('try 3');
+  await expect(orders.charge()).rejects.toThrow('try 1');
 });
 
 it("guards a provider's methods, each app with its own Spillway", async () => {
