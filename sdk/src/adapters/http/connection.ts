@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Http2ServerRequest } from 'node:http2';
 import type { Socket } from 'node:net';
 import { onAbort } from '../../guards/time/timers.js';
 
@@ -20,6 +21,11 @@ export function hangUpSignal({ socket }: IncomingMessage): AbortSignal {
 export function hasClientLeft(request: IncomingMessage): boolean {
   const socket = request.socket as Partial<Socket> | null;
   return socket?.destroyed === true || socket?.readableEnded === true;
+}
+
+/** An HTTP/2 response whose client cancels it looks ended and finished. */
+export function wasCancelled(request: IncomingMessage): boolean {
+  return (request as Partial<Pick<Http2ServerRequest, 'stream'>>).stream?.aborted === true;
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Outcome, Permit } from '../../engine/types.js';
 import { startTimer } from '../../guards/time/timers.js';
 import { answerFor } from './answers.js';
 import { before } from './before.js';
-import { hangUpSignal, hasClientLeft, onResponseEnd, wasClosedByServer } from './connection.js';
+import { hangUpSignal, hasClientLeft, onResponseEnd, wasCancelled, wasClosedByServer } from './connection.js';
 import type { Exchange } from './exchange.js';
 import { LONGEST_ORPHAN_MS, mute } from './mute.js';
 import { PermitTimer, type Reading } from './permit-timer.js';
@@ -106,6 +106,7 @@ class Follower {
     } catch {
       return 'abandoned';
     }
+    if (wasCancelled(this.exchange.request)) return 'abandoned';
     return writableEnded || this.isFinished ? 'success' : 'abandoned';
   }
 

@@ -1,5 +1,6 @@
 // Notices that a body has stopped moving, and whom it waits for.
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { before } from './before.js';
 import type { ResponseHead } from './response-head.js';
 
 export type Side = 'client' | 'server';
@@ -34,16 +35,24 @@ function progressOf({ socket }: IncomingMessage): string | undefined {
 
 export class StallWatch {
   private readonly timer = setInterval(() => this.look(), LOOK_EVERY_MS).unref();
-  private progress: string | undefined;
+  private progress: string | number | undefined;
   private waitsFor: Side = 'server';
   private idleMs = 0;
+  /** HTTP/2 requests share a connection, so each one's own chunks are counted. */
+  private chunks: number | undefined;
 
   constructor(
     private readonly request: IncomingMessage,
     private readonly response: ServerResponse,
     private readonly head: ResponseHead,
     private readonly onStall: (side: Side) => void,
-  ) {}
+  ) {
+    if (request.httpVersionMajor !== 2) return;
+    let chunks = (this.chunks = 0);
+    const count = (): void => void (this.chunks = ++chunks);
+    before(request, 'push', count);
+    before(response, 'write', count);
+  }
 
   /** Whether nothing moved between the last two looks, for want of the client. */
   get isClientIdle(): boolean {
@@ -55,8 +64,9 @@ export class StallWatch {
   }
 
   private look(): void {
-    const progress = progressOf(this.request);
-    const waitsFor = this.response.writableLength > 0 || awaitsBody(this.request) ? 'client' : 'server';
+    const isSending = this.response.writableLength > 0;
+    const progress = (isSending ? undefined : this.chunks) ?? progressOf(this.request);
+    const waitsFor = isSending || awaitsBody(this.request) ? 'client' : 'server';
     const isIdle = progress !== undefined && progress === this.progress && waitsFor === this.waitsFor;
     this.idleMs = isIdle ? this.idleMs + LOOK_EVERY_MS : 0;
     this.progress = progress;
