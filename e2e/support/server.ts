@@ -9,6 +9,8 @@ export interface ServerSetup {
   database?: 'embedded' | 'postgres';
   /** More environment variables. Pass another server's `variables` for a second node on its database. */
   variables?: Record<string, string>;
+  /** The command of another checkout. */
+  cli?: string;
 }
 
 export interface Reply {
@@ -22,7 +24,10 @@ export class TestServer {
   process!: Started;
   url = '';
 
-  constructor(readonly variables: Record<string, string>) {}
+  constructor(
+    readonly variables: Record<string, string>,
+    private readonly cli = CLI,
+  ) {}
 
   get adminToken(): string {
     return this.variables.SPILLWAY_ADMIN_TOKEN ?? '';
@@ -36,7 +41,7 @@ export class TestServer {
   /** Starts it, on the same port and data if it has run before. */
   async start(): Promise<this> {
     const port = this.url === '' ? {} : { SPILLWAY_PORT: new URL(this.url).port };
-    this.process = start(process.execPath, [CLI, 'serve'], { env: { ...this.variables, ...port } });
+    this.process = start(process.execPath, [this.cli, 'serve'], { env: { ...this.variables, ...port } });
     [, this.url = ''] = await this.process.waitFor(/listening on (http\S+)/);
     return this;
   }
@@ -87,14 +92,15 @@ export class TestServer {
   }
 }
 
-export async function startServer({ database, variables = {} }: ServerSetup = {}): Promise<TestServer> {
+export async function startServer({ database, variables = {}, cli }: ServerSetup = {}): Promise<TestServer> {
   const onPostgres = database === undefined ? Boolean(process.env.TEST_DATABASE_URL) : database === 'postgres';
   const storage = async (): Promise<Record<string, string>> =>
     onPostgres ? { DATABASE_URL: await createDatabase() } : { SPILLWAY_DATA_DIR: await newDataFolder() };
-  return new TestServer({
+  const all = {
     SPILLWAY_PORT: '0',
     SPILLWAY_ADMIN_TOKEN: randomBytes(24).toString('hex'),
     ...((variables.DATABASE_URL ?? variables.SPILLWAY_DATA_DIR) ? {} : await storage()),
     ...variables,
-  }).start();
+  };
+  return new TestServer(all, cli).start();
 }
