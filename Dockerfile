@@ -1,18 +1,16 @@
-FROM node:20-bookworm-slim AS build
-WORKDIR /source
-COPY . .
-RUN npm run build && npm pack --ignore-scripts --pack-destination /tmp
-
-FROM node:20-bookworm-slim
+FROM node:24-bookworm-slim AS build
 WORKDIR /app
-COPY --from=build /tmp/spillway-*.tgz /tmp/
-RUN npm install --omit=dev --ignore-scripts --no-audit --no-fund /tmp/spillway-*.tgz \
-  && npm cache clean --force && rm /tmp/spillway-*.tgz && install -d -o node -g node /data
-ENV PATH=/app/node_modules/.bin:$PATH NODE_ENV=production SPILLWAY_HOST=0.0.0.0 SPILLWAY_DATA_DIR=/data
+COPY . .
+RUN sh deploy/image/build.sh
+
+FROM node:24-bookworm-slim
+WORKDIR /app
+COPY --from=build /app .
+RUN ln -s /app/deploy/image/spillway.js /usr/local/bin/spillway && install -d -o node -g node /data
+ENV NODE_ENV=production SPILLWAY_DATA_DIR=/data
 USER node
 VOLUME /data
 EXPOSE 7070
-HEALTHCHECK --interval=5s --start-period=30s \
-  CMD ["node", "-e", "fetch('http://127.0.0.1:7070/readyz').then((answer) => process.exit(answer.ok ? 0 : 1))"]
+HEALTHCHECK --interval=5s --start-period=30s CMD ["node", "/app/deploy/image/health-check.js"]
 ENTRYPOINT ["spillway"]
 CMD ["serve"]

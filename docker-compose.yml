@@ -1,6 +1,7 @@
-# Put POSTGRES_PASSWORD and REDIS_PASSWORD in a .env file first: there is no default for either.
+# Put POSTGRES_PASSWORD and REDIS_PASSWORD in a .env file first: there is no default for either. The nodes read every
+# other variable from that file too.
 #   docker compose up                      one node, on 127.0.0.1:7070
-#   docker compose --profile cluster up    a second node, and a proxy in front of both on 127.0.0.1:7080
+#   docker compose --profile cluster up    also two nodes behind a proxy, on 127.0.0.1:7080
 name: spillway
 
 x-node: &node
@@ -9,7 +10,10 @@ x-node: &node
   stop_grace_period: 20s
   depends_on:
     postgres: { condition: service_healthy }
-  environment:
+  env_file: .env
+  environment: &variables # The ports below rely on these two, whatever .env says.
+    SPILLWAY_HOST: 0.0.0.0
+    SPILLWAY_PORT: '7070'
     # The password travels beside the URL, so that it may hold any character.
     DATABASE_URL: postgres://spillway@postgres:5432/spillway
     PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
@@ -22,17 +26,23 @@ services:
     <<: *node
     ports: ['127.0.0.1:7070:7070']
 
-  second-server:
+  # These two publish no port, so a caller cannot go around the proxy and name its own address.
+  second-server: &proxied
     <<: *node
     profiles: [cluster]
+    environment:
+      <<: *variables
+      SPILLWAY_TRUST_PROXY: ${CLUSTER_TRUST_PROXY:-1}
+
+  third-server: *proxied
 
   proxy:
     image: caddy:2
     profiles: [cluster]
     restart: unless-stopped
-    depends_on: [server, second-server]
+    depends_on: [second-server, third-server]
     environment:
-      NODES: server:7070 second-server:7070
+      NODES: second-server:7070 third-server:7070
     ports: ['127.0.0.1:7080:7080']
     volumes: ['./deploy/Caddyfile:/etc/caddy/Caddyfile:ro']
 

@@ -1,6 +1,8 @@
 # Two nodes on a PostgreSQL that you provide. Build the Dockerfile, name the image below, and create the secret:
 #   kubectl create secret generic spillway --from-literal=DATABASE_URL=postgres://… \
-#     --from-literal=SPILLWAY_PUBLIC_URL=https://spillway.example.com
+#     --from-literal=SPILLWAY_PUBLIC_URL=https://spillway.example.com --from-literal=SPILLWAY_TRUST_PROXY=1
+# The last counts the proxies in front, here one ingress. Without it, all new browsers share one limit on wrong
+# passwords. Leave it out if callers that you do not trust can reach the Service directly.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,6 +1,6 @@
 // Installs Spillway outside the checkout, as a user would. It needs the npm registry, or a warm npm cache.
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
@@ -27,10 +27,19 @@ async function appWith(...installArgs: string[]): Promise<string> {
   return app;
 }
 
-async function expectDemoAndSdkToWork(app: string, sdk: string): Promise<void> {
-  const demo = start(join(app, 'node_modules', '.bin', 'spillway'), ['demo', '--port', '0'], {
+/** The files as they are now, so that what is not yet committed is tested too. */
+async function copyOfFiles(paths: string[] = []): Promise<string> {
+  const copy = scratchFolder();
+  const listed = await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard', ...paths);
+  for (const file of listed.split('\0').filter((name) => name && existsSync(join(ROOT, name))))
+    cpSync(join(ROOT, file), join(copy, file));
+  return copy;
+}
+
+async function expectDemoAndSdkToWork(app: string, sdk: string, bin = 'node_modules/.bin/spillway'): Promise<void> {
+  const demo = start(join(app, bin), ['demo', '--port', '0'], {
     cwd: app,
-    env: { SPILLWAY_ADMIN_TOKEN },
+    env: { SPILLWAY_ADMIN_TOKEN, SPILLWAY_HOST: '127.0.0.1' },
   });
   onTestFinished(async () => void (await demo.stop()));
   const [, link, shopUrl] = await demo.waitFor(/Sign in: (\S+).*answers at (\S+)/s);
@@ -56,7 +65,7 @@ async function expectDemoAndSdkToWork(app: string, sdk: string): Promise<void> {
 }
 
 it(
-  'runs from its tarballs, installed as the Dockerfile does',
+  'runs from its tarballs, with no install script',
   async () => {
     const packed = scratchFolder();
     await run(ROOT, 'npm', 'pack', '--ignore-scripts', '--pack-destination', packed);
@@ -74,15 +83,23 @@ it(
 it.skipIf(lacks('git'))(
   'runs from a git URL',
   async () => {
-    // A copy of the files as they are now, so that what is not yet committed is tested too.
-    const repository = scratchFolder();
-    const files = (await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard')).split('\0');
-    for (const file of files.filter((name) => name && existsSync(join(ROOT, name))))
-      cpSync(join(ROOT, file), join(repository, file));
+    const repository = await copyOfFiles();
     const committer = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
     for (const step of [['init'], ['add', '.'], [...committer, 'commit', '-m', 'test']])
       await run(repository, 'git', ...step);
     await expectDemoAndSdkToWork(await appWith(`git+${pathToFileURL(repository).href}`), 'spillway/sdk');
+  },
+  PATIENCE_MS,
+);
+
+it.skipIf(lacks('git'))(
+  'runs from what the image is given, built as the image is',
+  async () => {
+    const letIn = readFileSync(join(ROOT, '.dockerignore'), 'utf8').match(/(?<=^!).+/gm);
+    const app = await copyOfFiles(letIn);
+    await run(app, 'sh', 'deploy/image/build.sh');
+    expect(existsSync(join(app, 'node_modules', 'vitest'))).toBe(false);
+    await expectDemoAndSdkToWork(app, '@spillway/sdk', 'deploy/image/spillway.js');
   },
   PATIENCE_MS,
 );
