@@ -22,16 +22,18 @@ function countDenial({ stats }: GuardedKey, denial: Denial): Denial {
   return denial;
 }
 
+/** Loops that run for every call go by index: V8 inlines far less of a function that has `for…of`. */
 function decide(key: GuardedKey, gates: readonly Gate[], call: Call): Admission | Queued {
   let queued: Queued | undefined;
-  for (const gate of gates) {
+  for (let index = 0; index < gates.length; index++) {
+    const gate = gates[index] as Gate;
     const verdict = gate.check(call);
     if (verdict === 'admit') continue;
     if (verdict !== 'wait') return countDenial(key, verdict);
     queued ??= { allowed: undefined, gate };
   }
   if (queued !== undefined) return queued;
-  for (const gate of gates) gate.take?.(call);
+  for (let index = 0; index < gates.length; index++) (gates[index] as Gate).take?.(call);
   return ADMITTED;
 }
 
@@ -53,7 +55,7 @@ export async function waitForTurn(key: GuardedKey, call: Call, queued: Queued): 
       passed.add(admission.gate);
       const denial: Denial | undefined = await admission.gate.wait?.(call, refunds);
       call.options.signal?.throwIfAborted();
-      call.endWait();
+      call.endWait(key.runtime.clock.now());
       // During the wait the key may have been switched off, or its breaker may have opened.
       const others = key.gates.filter((gate) => !passed.has(gate));
       admission = denial ? countDenial(key, denial) : decide(key, others, call);

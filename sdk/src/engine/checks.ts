@@ -1,12 +1,14 @@
 // Decisions for callers that never say how their call ended.
 import { Call, type WaitsFor } from '../guards/call.js';
+import type { Denial } from '../guards/guard.js';
 import { admit, waitForTurn, type Admission } from './admission.js';
 import { checkSpendOptions, NO_OPTIONS } from './call-options.js';
 import type { GuardedKey } from './guarded-key.js';
 import type { AcquireOptions, Attributes, Decision, SpendOptions } from './types.js';
 
 export function isDegraded(key: GuardedKey, attributes: Attributes | undefined): boolean {
-  const call = new Call(key.runtime.clock, attributes, NO_OPTIONS, 'nothing');
+  // Reading the clock would double the cost, and the switch does not use a call's time.
+  const call = new Call(attributes, NO_OPTIONS, 'nothing', NaN);
   const degraded = key.forced === 'degraded' || (key.guards.degrade?.check(call) ?? 'admit') !== 'admit';
   key.countMissingAttribute(call);
   if (degraded) key.stats.counts.degraded++;
@@ -31,24 +33,17 @@ function beginCheck(
 ): Call {
   if (options !== NO_OPTIONS) checkSpendOptions(options);
   if (key.needsOutcomes && !warned.has(key)) warnOfUnknownOutcomes(key);
-  return new Call(key.runtime.clock, attributes, options, waitsFor);
+  return new Call(attributes, options, waitsFor, key.runtime.clock.now());
 }
 
-function decisionOf(admission: Admission, call: Call): Decision {
-  const { options } = call;
-  if (!admission.allowed) {
-    const { reason, retryAfterMs, claim } = admission;
-    // Something may be left that is too little for this call's cost.
-    const remaining = claim?.limit.limiter.remaining(claim.value, options, call.now) ?? 0;
-    return { allowed: false, remaining, retryAfterMs, reason };
-  }
-  let remaining = Infinity;
-  for (const { limit, value } of call.claims) {
-    if (limit.shadow || limit.holdsSlots) continue;
-    remaining = Math.min(remaining, limit.limiter.remaining(value, options, call.now));
-  }
-  return { allowed: true, remaining, retryAfterMs: 0 };
+function refusalOf({ reason, retryAfterMs, claim }: Denial, { options, now }: Call): Decision {
+  // Something may be left that is too little for this call's cost.
+  const remaining = claim?.limit.limiter.remaining(claim.value, options, now) ?? 0;
+  return { allowed: false, remaining, retryAfterMs, reason };
 }
+
+const decisionOf = (admission: Admission, call: Call): Decision =>
+  admission.allowed ? { allowed: true, remaining: call.remaining, retryAfterMs: 0 } : refusalOf(admission, call);
 
 export function tryAcquire(key: GuardedKey, attributes: Attributes | undefined, options: SpendOptions): Decision {
   const call = beginCheck(key, attributes, options, 'nothing');

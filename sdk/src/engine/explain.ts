@@ -14,7 +14,7 @@ export function explain(
   isOverridden: boolean,
 ): Explanation {
   checkSpendOptions(options);
-  const call = new Call(key.runtime.clock, attributes, options, 'everything');
+  const call = new Call(attributes, options, 'everything', key.runtime.clock.now());
   const findings = key.gates.flatMap((gate) => gate.explain?.(call) ?? []);
   const guards = findings.map(({ reason, ...verdict }) => verdict);
   const rule = isOverridden ? 'override' : key.policy.origin;

@@ -59,7 +59,7 @@ function refuse({ policy: { rule }, guards }: GuardedKey, call: Call, denial: De
 export async function permit(key: GuardedKey, options: PermitOptions): Promise<Permit | Refusal> {
   checkSpendOptions(options);
   options.signal?.throwIfAborted();
-  const call = new Call(key.runtime.clock, options.attributes, options, 'everything');
+  const call = new Call(options.attributes, options, 'everything', key.runtime.clock.now());
   let admission = admit(key, call);
   if (admission.allowed === undefined) admission = await waitForTurn(key, call, admission);
   return admission.allowed ? grant(key, call) : refuse(key, call, admission);

@@ -39,7 +39,7 @@ class Run<Value> implements Runner {
   try(): unknown {
     const { key, options } = this;
     options.signal?.throwIfAborted();
-    const call = new Call(this.clock, options.attributes, options, 'everything');
+    const call = new Call(options.attributes, options, 'everything', this.clock.now());
     const admission = admit(key, call);
     if (admission.allowed !== undefined) return this.go(call, admission);
     return waitForTurn(key, call, admission).then((turn) => this.go(call, turn));

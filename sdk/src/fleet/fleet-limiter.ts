@@ -44,8 +44,8 @@ export class FleetLimiter<Definition extends CompiledLimit = CompiledLimit> impl
     return this.local.check(value, options, now);
   }
 
-  take(value: string, options: SpendOptions, now: number): void {
-    this.local.take(value, options, now);
+  take(value: string, options: SpendOptions, now: number): number {
+    return this.local.take(value, options, now);
   }
 
   wait(value: string, options: AcquireOptions, now: number): Promise<boolean> {

@@ -43,8 +43,8 @@ export class LeasedLimiter extends FleetLimiter<CompiledRateLimit> {
     const before = this.local.remaining('', ANY_CALL, now);
     this.lease = lease;
     this.retuneLocal(now);
-    const gained = this.local.remaining('', ANY_CALL, now) - before;
-    if (gained > 0) this.local.take('', { cost: gained }, now);
+    const gained = { ...ANY_CALL, cost: this.local.remaining('', ANY_CALL, now) - before };
+    if (gained.cost > 0 && this.local.check('', gained, now) === 'admit') this.local.take('', gained, now);
   }
 
   protected override localShare(): number {

@@ -2,7 +2,6 @@ import type { AcquireOptions, Attributes, Outcome } from '../engine/types.js';
 import { attributeText } from './attributes.js';
 import type { Claim } from './limits/active-limit.js';
 import type { Spread } from './spread.js';
-import type { Clock } from './time/clock.js';
 
 /** Which limits the caller can queue for. Only a caller that waits for everything will say how its call ended. */
 export type WaitsFor = 'nothing' | 'rates' | 'everything';
@@ -17,7 +16,6 @@ export interface Hold {
 }
 
 const NO_CLAIMS: readonly Claim[] = [];
-const UNREAD = -1;
 
 /** One call that asks to be admitted, and what the guards note about it. */
 export class Call {
@@ -28,25 +26,22 @@ export class Call {
   missingAttribute: string | undefined = undefined;
   /** The limits that admitted it. */
   claims = NO_CLAIMS;
+  /** What it left of the tightest rate limit. */
+  remaining = Infinity;
   holds: Hold | undefined = undefined;
   private positions: Map<Spread, number> | undefined = undefined;
-  private decidedAt = UNREAD;
 
   constructor(
-    private readonly clock: Clock,
     readonly attributes: Attributes | undefined,
     readonly options: AcquireOptions,
     readonly waitsFor: WaitsFor,
+    /** When it is being decided. */
+    public now: number,
   ) {}
 
   /** False for a check such as `tryAcquire`, which can neither hold a slot nor be a breaker's probe. */
   get reportsOutcome(): boolean {
     return this.waitsFor === 'everything';
-  }
-
-  /** One time for all guards. The clock is slow to read, so it is read only if a guard asks. */
-  get now(): number {
-    return this.decidedAt === UNREAD ? (this.decidedAt = this.clock.now()) : this.decidedAt;
   }
 
   /** The attribute as text, or `''` if the call lacks it or no attribute is named. */
@@ -70,8 +65,8 @@ export class Call {
     this.holds = hold;
   }
 
-  endWait(): void {
+  endWait(now: number): void {
     this.hasWaited = true;
-    this.decidedAt = UNREAD;
+    this.now = now;
   }
 }

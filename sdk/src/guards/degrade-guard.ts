@@ -106,7 +106,8 @@ export class DegradeGuard implements Guard {
   private claimProbe(call: Call, position: number): boolean {
     const { probes } = this;
     if (probes === undefined || position < probes.abovePercent) return false;
-    return (call.isProbe ||= (call.reportsOutcome ? probes.calls : probes.checks).claim(call.now));
+    const pacer = call.reportsOutcome ? probes.calls : probes.checks;
+    return (call.isProbe ||= pacer.claim(this.key.runtime.clock.now()));
   }
 
   private describe(value: string): Pick<Finding, 'verdict' | 'why'> {

@@ -39,11 +39,12 @@ export class RedisRate extends RedisLimiter<CompiledRateLimit> {
     return isCovered && this.local.check(value, options, now) === 'admit';
   }
 
-  override take(value: string, options: SpendOptions, now: number): void {
+  override take(value: string, options: SpendOptions, now: number): number {
     const slice = this.sliceOf(value, options);
-    slice?.spend(this.costOf(options), now);
-    if (slice) this.countLocally(value, options, now);
-    else this.local.take(value, options, now);
+    if (!slice) return this.local.take(value, options, now);
+    slice.spend(this.costOf(options), now);
+    this.countLocally(value, options, now);
+    return slice.remaining(this.costOf(options), now);
   }
 
   override async wait(value: string, options: AcquireOptions, now: number): Promise<boolean> {

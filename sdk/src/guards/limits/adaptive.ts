@@ -14,8 +14,9 @@ export class Adaptive implements Limiter<CompiledLimit<'adaptive'>> {
     return this.remaining(value, options) > 0 ? 'admit' : 'refuse';
   }
 
-  take(): void {
+  take(value: string, options: SpendOptions): number {
     this.inFlight++;
+    return this.remaining(value, options);
   }
 
   refund(): void {

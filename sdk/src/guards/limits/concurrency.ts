@@ -44,8 +44,9 @@ export class Concurrency implements Limiter<CompiledLimit<'concurrency'>> {
     return ahead + excess < this.queue ? 'wait' : 'refuse';
   }
 
-  take(value: string): void {
+  take(value: string, options: SpendOptions): number {
     this.openPool(value).inFlight++;
+    return this.remaining(value, options);
   }
 
   wait(value: string, { priority, signal }: AcquireOptions): Promise<boolean> {

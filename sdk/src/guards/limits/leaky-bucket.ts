@@ -47,6 +47,11 @@ export class LeakyBucket extends Bucket<LeakyBucketLimit> {
     return backlog <= longest + EPSILON ? 'wait' : 'refuse';
   }
 
+  override take(value: string, options: SpendOptions, now: number): number {
+    super.take(value, options, now);
+    return this.remaining(value, options, now);
+  }
+
   wait(value: string, options: AcquireOptions, now: number): Promise<boolean> {
     const line = this.lines.get(value) ?? new PacedLine(this.clock);
     const spent = { cost: this.costOf(options) };

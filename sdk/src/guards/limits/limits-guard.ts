@@ -17,11 +17,15 @@ class Slot implements Hold {
   }
 }
 
+function takeSlot({ limiter, value }: ActiveLimit, call: Call): void {
+  if (!call.reportsOutcome) return;
+  limiter.take(value, call.options, call.now);
+  call.addHold(new Slot(limiter, value));
+}
+
 /** A caller that cannot wait for a limit is refused, unless the limit can settle with Redis afterwards. */
-function verdictOf({ limiter, value, holdsSlots }: ActiveLimit, call: Call, now: number): Verdict {
-  const { options, waitsFor } = call;
-  const verdict = limiter.check(value, options, now);
-  if (verdict !== 'wait' || waitsFor === 'everything' || (waitsFor === 'rates' && !holdsSlots)) return verdict;
+function verdictOnWaiting({ limiter, value, holdsSlots }: ActiveLimit, { options, waitsFor, now }: Call): Verdict {
+  if (waitsFor === 'everything' || (waitsFor === 'rates' && !holdsSlots)) return 'wait';
   return limiter.goesOnCredit?.(value, options, now) ? 'admit' : 'refuse';
 }
 
@@ -58,24 +62,30 @@ export class LimitsGuard implements Guard {
   }
 
   check(call: Call): 'admit' | 'wait' | Denial {
-    const { now } = call;
+    const { limits } = this;
     let allAdmit = true;
-    for (const limit of this.limits) {
+    for (let index = 0; index < limits.length; index++) {
+      const limit = limits[index] as ActiveLimit;
       limit.value = call.attribute(limit.by);
-      limit.verdict = verdictOf(limit, call, now);
+      limit.verdict = limit.limiter.check(limit.value, call.options, call.now);
       if (limit.verdict !== 'admit') allAdmit = false;
     }
     return allAdmit ? 'admit' : this.weighVerdicts(call);
   }
 
   take(call: Call): void {
-    const { options, now } = call;
-    for (const { verdict, holdsSlots, limiter, value } of this.limits) {
-      if (verdict === 'refuse' || (holdsSlots && !call.reportsOutcome)) continue;
-      limiter.take(value, options, now);
-      if (holdsSlots) call.addHold(new Slot(limiter, value));
+    const { limits } = this;
+    for (let index = 0; index < limits.length; index++) {
+      const limit = limits[index] as ActiveLimit;
+      if (limit.verdict === 'refuse') continue;
+      if (limit.holdsSlots) {
+        takeSlot(limit, call);
+        continue;
+      }
+      const remaining = limit.limiter.take(limit.value, call.options, call.now);
+      if (remaining < call.remaining && !limit.shadow) call.remaining = remaining;
     }
-    call.claims = this.limits;
+    call.claims = limits;
   }
 
   async wait(call: Call, refunds: (() => void)[]): Promise<Denial | undefined> {
@@ -95,6 +105,10 @@ export class LimitsGuard implements Guard {
       options.signal?.throwIfAborted();
       if (!hasTurn && !limit.shadow) return this.refuse(claim, limit.limiter.retryAfterMs(value, options, clock.now()));
     }
+    for (const { limit, value } of call.claims) {
+      if (limit.shadow || limit.holdsSlots) continue;
+      call.remaining = Math.min(call.remaining, limit.limiter.remaining(value, options, clock.now()));
+    }
     return undefined;
   }
 
@@ -105,12 +119,13 @@ export class LimitsGuard implements Guard {
   }
 
   /** If several limits refuse, the refusal is that of the one that will refuse for longest. */
-  private weighVerdicts({ options, now }: Call): 'admit' | 'wait' | Denial {
+  private weighVerdicts(call: Call): 'admit' | 'wait' | Denial {
     let longest: ActiveLimit | undefined;
     let longestMs = -1;
     for (const limit of this.limits) {
+      if (limit.verdict === 'wait') limit.verdict = verdictOnWaiting(limit, call);
       if (limit.shadow || limit.verdict !== 'refuse') continue;
-      const retryAfterMs = limit.limiter.retryAfterMs(limit.value, options, now);
+      const retryAfterMs = limit.limiter.retryAfterMs(limit.value, call.options, call.now);
       if (retryAfterMs <= longestMs) continue;
       longest = limit;
       longestMs = retryAfterMs;

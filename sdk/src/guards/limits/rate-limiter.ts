@@ -42,6 +42,8 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
   /** The latest value's account. A call asks for the same one several times over. */
   private latest: Account;
   private latestValue = '';
+  /** What the call that was just checked would leave. */
+  private spare = 0;
 
   constructor(private readonly width: number) {
     this.shared = { row: this.newRow(), quota: NOTHING };
@@ -68,11 +70,18 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
   protected refit?(row: Row, quota: Quota): void;
 
   check(value: string, options: SpendOptions, now: number): Verdict {
-    return this.left(value, options, now) + EPSILON >= this.costOf(options) ? 'admit' : 'refuse';
+    this.spare = this.left(value, options, now) + EPSILON - this.costOf(options);
+    return this.spare >= 0 ? 'admit' : 'refuse';
   }
 
-  take(value: string, options: SpendOptions, now: number): void {
-    this.spend(this.accountOf(value, now), this.costOf(options), now);
+  take(_value: string, options: SpendOptions, now: number): number {
+    const { row, quota } = this.latest;
+    const cost = this.costOf(options);
+    if (quota !== UNLIMITED && cost > 0) {
+      row.set(USED, row.get(USED) + cost);
+      this.note?.(row, cost, now);
+    }
+    return Math.floor(this.spare);
   }
 
   refund(value: string, options: SpendOptions, now: number, spentAt = now): void {
@@ -165,12 +174,6 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
   private left(value: string, options: SpendOptions, now: number): number {
     const account = this.accountOf(value, now);
     return this.ceilingOf(account.quota, options) - this.usedOf(account, now);
-  }
-
-  private spend({ row, quota }: Account, amount: number, now: number): void {
-    if (quota === UNLIMITED || amount === 0) return;
-    row.set(USED, row.get(USED) + amount);
-    this.note?.(row, amount, now);
   }
 
   private rowOf(value: string, now: number): Row | undefined {
