@@ -41,7 +41,7 @@ function report(error: unknown, asJson: boolean): number {
 }
 
 export async function main(args: string[]): Promise<void> {
-  // A reader that has seen enough, such as `head`, is no failure.
+  // A reader that closes the pipe early, such as `head`, is not a failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
   });

@@ -24,7 +24,7 @@ export async function listenOnPort(server: Server, host: string, port: number): 
   return `http://${authorityOf(bound.address, bound.port)}`;
 }
 
-/** A socket that nothing listens on is what a crash leaves. Any other file is someone's. */
+/** A socket that nothing listens on was left by a crash. Any other file must not be removed. */
 async function isLeftOver(path: string): Promise<boolean> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats?.isSocket()) return false;

@@ -21,13 +21,13 @@ export interface ReadingOptions {
 export interface Original {
   method: string;
   target: string;
-  /** The peer is a gateway, so its word on the client's address counts. */
+  /** The peer is a gateway, so the client address that it gives is trusted. */
   viaGateway: boolean;
   /** The key that the gateway names, instead of the route's. */
   key?: string;
 }
 
-/** Objects made on it can have any name as a field, and are quicker than those with no prototype. */
+/** Objects with this prototype can have any field name, and are faster than objects with no prototype. */
 const NOTHING = Object.create(null) as object;
 
 export function parseHeaderAttribute(text: string): HeaderAttribute {

@@ -26,7 +26,7 @@ export function define(command: Command): void {
     const call = connect(options);
     const request = await call(approvalsApi.get, { env, id });
     note(describeRequest(request).join('\n'));
-    // With an obstacle there is nothing to ask: the server refuses, and its answer sets the exit code.
+    // If the request cannot be approved, skip the question. The server refuses it, and its answer sets the exit code.
     if (!options.yes && request.obstacle === null) await requireConsent();
     const result = await call(approvalsApi.approve, { env, id, body: { reason } });
     await confirm(call, options, { revisions: result.revisions, result, lines: [`Approved request ${printable(id)}`] });

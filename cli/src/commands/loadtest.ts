@@ -56,7 +56,7 @@ function describe(steps: Step[], finding: Finding): string[] {
   return [...table(['Rate', 'Passed', 'Limited', 'Failed', 'p50', 'p99'], rows), '', conclusion(finding, steps.at(-1))];
 }
 
-/** Stops at the first step that strains the service: pressing on would only hurt it. */
+/** Stops at the first step that overloads the service, since more load would only harm it. */
 async function climb(load: Load, rates: number[], quiet: boolean): Promise<Step[]> {
   const steps: Step[] = [];
   for (const rate of rates) {

@@ -8,7 +8,7 @@ import { countOf, note, printable, printResult } from '../terminal/output.js';
 
 type Options = ConnectionOptions & { reason: string; yes?: boolean };
 
-/** A measured share wanders this far from the one in force without meaning anything. */
+/** A measured share may differ this much from the configured one by chance alone. */
 const NOISE_PERCENT = 5;
 
 /** The services whose instances hold lost revisions, and their keys that are more or less degraded than the database says. */

@@ -30,7 +30,7 @@ async function readStatus(call: ApiCall, { env, service, all }: Options): Promis
   ]);
   if (service === undefined) return { env, levels, services: services.items, keys: keys.items, instances };
   const names = services.items.map(({ name }) => name);
-  // A slip must not read as "nothing is degraded".
+  // A mistyped name must not print "nothing is degraded".
   if (!names.includes(service)) {
     const near = suggest(service, names);
     throw new Failure(`${env} has no service ${quote(service)}${near ? `: did you mean ${near}?` : ''}`);

@@ -6,7 +6,7 @@ import type { ShopState } from './shop/shop.js';
 
 const SHOP_URL = Symbol('shop URL');
 
-/** The dashboard's buttons. The shop is another process, so that it outlives the server. */
+/** The API behind the dashboard's demo buttons. The shop is another process, so that it outlives the server. */
 @Controller()
 class DemoController {
   constructor(@Inject(SHOP_URL) private readonly shopUrl: string) {}

@@ -95,7 +95,7 @@ class Demo {
 export async function runDemo(options: DemoOptions): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'spillway-demo-'));
   const demo = new Demo(folder, process.env.SPILLWAY_ADMIN_TOKEN?.trim() || randomBytes(32).toString('hex'), options);
-  // Listening for good, since a terminal and npm each pass on the same Ctrl-C.
+  // The handler stays installed, since a terminal and npm both send the same Ctrl-C.
   const ended = new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
   });

@@ -1,7 +1,10 @@
 // Reads a load test's steps. Pure.
 import type { Step } from './run-step.js';
 
-/** The knee is where the median has tripled. A few milliseconds more are jitter, however fast the service. */
+/**
+ * The knee is where the median latency has tripled. A rise of only a few milliseconds is noise, even for a fast
+ * service.
+ */
 const SLOWDOWN = 3;
 const JITTER_MS = 20;
 const MOST_FAILING = 0.01;
@@ -14,7 +17,7 @@ export interface Finding {
   strain: Strain | null;
   /** The highest rate that the service took well, if any. */
   healthyRate: number | null;
-  /** Such as `400/s`. Null unless the service itself gave way. */
+  /** Such as `400/s`. Null unless the service itself was overloaded. */
   suggestedLimit: string | null;
 }
 
@@ -40,7 +43,7 @@ export function findKnee(steps: readonly Step[]): Finding {
   };
 }
 
-/** Each step is half as much again as the last, ending on `to`. */
+/** Each step is 1.5 times the last, and the final one is `to`. */
 export function ratesBetween(from: number, to: number): number[] {
   const rates: number[] = [];
   for (let rate = from; rate < to; rate = Math.ceil(rate * 1.5)) rates.push(rate);

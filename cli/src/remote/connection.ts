@@ -77,7 +77,7 @@ function failureOf(error: unknown, url: URL, mayHaveActed: boolean): Failure {
   return new Failure(`Cannot reach the server at ${url.origin} (${causeOf(error)})${doubt}`, EXIT.unreachable);
 }
 
-/** In a protected environment any change of definition may be answered so, in place of its own answer. */
+/** In a protected environment, any change of a definition may get this answer in place of its usual one. */
 function unlessPending<Answer>(answer: Answer): Answer {
   const { data: pending } = awaitingAnswer.safeParse(answer);
   if (!pending) return answer;

@@ -8,7 +8,7 @@ export interface FreezeOptions extends ConnectionOptions {
   expiresIn?: string;
 }
 
-/** A freeze is the server's alone, so there is no fleet to wait for. */
+/** Only the server enforces a freeze, so there are no instances to wait for. */
 export async function setFrozen(frozen: boolean, options: FreezeOptions): Promise<void> {
   const { env, reason, expiresIn } = options;
   const { freeze } = await connect(options)(levelsApi.freeze, { env, body: { frozen, reason, expiresIn } });

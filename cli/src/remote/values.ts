@@ -1,4 +1,4 @@
-// Parsers for arguments and options, so that a slip is a usage error before anything is sent.
+// Parsers for arguments and options, so that a typing mistake is a usage error before anything is sent.
 import {
   check,
   describeFaults,

@@ -26,7 +26,7 @@ function describeDifference(change: Difference, withFields: boolean): string[] {
   return [`${MARKS[change.action]} ${nameOf(change)}${warning}`, ...fields];
 }
 
-/** A preview shows every field. Once applied, only updates do: the rest is in the file or the audit log. */
+/** A preview shows every field. After applying, only updates show fields: the rest is in the file or the audit log. */
 export function describeComparison({ changes, unchanged, extra, kept }: Comparison, isApplied: boolean): string[] {
   const tally = (['create', 'update', 'delete'] as const).map((action) => {
     const count = changes.filter((change) => change.action === action).length;

@@ -6,7 +6,7 @@ import type { JsonOption } from '../options.js';
 
 export const colour = picocolors.createColors(isatty(process.stdout.fd) && process.stdout.hasColors());
 
-/** Other people's text, with whatever a terminal would obey or reorder shown as an escape. */
+/** Escapes the characters in users' text that a terminal would treat as commands or reorder. */
 export function printable(text: string): string {
   return text.replace(
     /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,

@@ -3,7 +3,9 @@ import type { DeferredItem } from './types.js';
 
 const PAGE = 1000;
 
-/** Shows the app the items that have no owner, a page at a time and round again, and takes those that it calls its own. */
+/**
+ * Offers the ownerless items to the app's `claim`, a page at a time and repeatedly, and takes those that it accepts.
+ */
 export class Claims {
   private last: Unclaimed | undefined;
 

@@ -100,7 +100,7 @@ export class DeferredWork<Payload> {
 
   private isClaimed(item: DeferredItem<unknown>): boolean {
     try {
-      // Not any truthy answer: a promise is one, whatever it comes to.
+      // Only `true` counts. A promise is truthy, whatever it resolves to.
       return (this.options.claim?.(item) as unknown) === true;
     } catch (error) {
       this.logger.warnOnce(`${this.subject} leaves an item unclaimed, because claim threw`, error);
@@ -115,7 +115,7 @@ export class DeferredWork<Payload> {
     }
     const waitMs = this.pace.waitMs(performance.now());
     if (waitMs > 0) return Math.min(waitMs, IDLE_MS);
-    // Even a partial degrade waits: a dependency that is only part way back does not need a backlog on top.
+    // Wait during a partial degrade too: a dependency that has partly recovered should not also get the backlog.
     const isDegraded = this.spillway.switches().some(({ key, percent }) => key === this.options.key && percent > 0);
     const held = isDegraded || performance.now() < this.pausedUntil ? undefined : await this.store.take();
     if (held === undefined) return IDLE_MS;

@@ -19,7 +19,7 @@ function hold(store: Store, held: Held): { signal: AbortSignal; release: () => v
   let deadline: NodeJS.Timeout | undefined;
   let isReleased = false;
   let latest = -Infinity;
-  // From the question and not the answer, which may come when most of the hold has passed.
+  // Timed from the request, since the answer may come when most of the hold has passed.
   const heldSince = (askedAt: number): void => {
     clearTimeout(deadline);
     latest = Math.max(latest, askedAt);
@@ -32,7 +32,7 @@ function hold(store: Store, held: Held): { signal: AbortSignal; release: () => v
     const askedAt = performance.now();
     store.keepHolding(held).then(
       (isKept) => (isKept ? heldSince(askedAt) : giveUp()),
-      // The next renewal tries again, and the deadline stands.
+      // The next renewal tries again, and the deadline does not move.
       () => undefined,
     );
   }, HOLD_MS / 5).unref();
@@ -68,7 +68,7 @@ export async function replayItem(
       signal: lost,
       isFailure: options.isFailure,
       isRetryable: () => false,
-      // A list, so that no answer that the rule supplies can pass for the work being done.
+      // A list, so that the rule's fallback value is never mistaken for finished work.
       fallback: [endingOf],
     })
     .catch((error: unknown): Ending => ({ how: lost.aborted ? 'failed' : 'hopeless', error: describeError(error) }));

@@ -46,7 +46,7 @@ export interface Unclaimed {
 
 const readWork = (work: string): Pick<Held, 'payload' | 'attributes'> => JSON.parse(work) as Held;
 
-/** Given the own queue, the bare one and the provisional prefix as the first three values. */
+/** Its first three parameters are this service's queue, the ownerless queue and the provisional prefix. */
 const IS_UNCLAIMED = 'key <> $1 AND (key = $2 OR left(key, length($3::text)) = $3)';
 
 const fromNow = (parameter: string): string => `clock_timestamp() + ${parameter}::float8 * interval '1 millisecond'`;
@@ -102,7 +102,7 @@ export class Store {
     return this.update(held, `due_at = ${fromNow('$4')}`, [HOLD_MS]);
   }
 
-  /** Done is done, whoever holds it by now. */
+  /** Finished work is deleted, even if another worker holds it by now. */
   async finish({ queue, id }: Held): Promise<void> {
     await this.rows('DELETE FROM spillway_deferred WHERE key = $1 AND id = $2', [queue, id]);
   }
@@ -142,8 +142,8 @@ export class Store {
   }
 
   /**
-   * Moves another queue's items, all or only these, into the own one, as they are. One that a worker holds stays until
-   * it is let go. Where both queues have an id, the item that is here stands, unless it is a dead letter.
+   * Moves another queue's items, all or only these, into this service's queue, unchanged. One that a worker holds stays
+   * until it is let go. Where both queues have an id, the item that is here stands, unless it is a dead letter.
    */
   async moveIn(queue: string, ids?: readonly string[]): Promise<void> {
     const kept = ['work', 'deferred_at', 'due_at', 'attempts', 'dead', 'last_error'];

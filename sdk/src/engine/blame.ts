@@ -18,7 +18,7 @@ interface HttpLike extends RpcError {
   response?: HttpLike;
 }
 
-/** A timeout or an error further down is real trouble, though Spillway words it. */
+/** A timeout or an error further down is a real failure, even though Spillway wrote the response. */
 export const isRefusalReason = (reason: unknown): boolean =>
   reason === 'degraded' || reason === 'limited' || reason === 'open';
 

@@ -1,4 +1,4 @@
-// A wrong option is a fault in the calling code. It is refused on every call, not just on the night that it matters.
+// A wrong option is a mistake in the calling code. It is refused on every call, so that it is found before an incident.
 import { describeWrongWord, quote, REASONS } from '@spillway/contract';
 import type { FallbackStep, RunOptions, SpendOptions } from './types.js';
 

@@ -37,7 +37,7 @@ function beginCheck(
 }
 
 function refusalOf({ reason, retryAfterMs, claim }: Denial, { options, now }: Call): Decision {
-  // Something may be left that is too little for this call's cost.
+  // Some quota may be left, though less than this call costs.
   const remaining = claim?.limit.limiter.remaining(claim.value, options, now) ?? 0;
   return { allowed: false, remaining, retryAfterMs, reason };
 }

@@ -17,7 +17,7 @@ export class GuardedKey implements GuardHost {
   readonly stats = new KeyStats();
   policy = NO_POLICY;
   forced: RefusalReason | undefined = undefined;
-  /** False for a key that there was no room to keep, so that it cannot swell anyone's metrics. */
+  /** False for a key that there was no room to keep, so that it adds nothing to metrics. */
   isCounted = false;
   guards: Readonly<Guards> = {};
   /** In the order that they decide. */

@@ -19,12 +19,12 @@ export class KeyTable {
     return key;
   }
 
-  /** The key, without a trace of having been asked for. */
+  /** The key, without creating it or marking it as used. */
   peek(name: string): GuardedKey {
     return this.keys.get(name) ?? new GuardedKey(name, this.runtime);
   }
 
-  /** The key, kept whatever the number of others. */
+  /** The key, which is kept even if the table is full. */
   keep(name: string): GuardedKey {
     const key = this.peek(name);
     key.isCounted = true;

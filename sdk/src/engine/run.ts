@@ -78,7 +78,7 @@ class Run<Value> implements Runner {
     return this.failed({ key: this.key.name, reason: 'timeout', retryAfterMs: 0 }, true);
   }
 
-  /** The caller gets a fallback whoever is to blame. If the app has called it a failure, a 4xx is one. */
+  /** The caller gets a fallback whoever is to blame. A 4xx is a failure only if the app's `isFailure` says so. */
   private erred(ticket: Ticket, shown: Partial<FallbackContext>, ending: unknown, isJudged: boolean): unknown {
     const { name, stats } = this.key;
     const found = blameFor(ending);
@@ -98,7 +98,7 @@ class Run<Value> implements Runner {
     const { timeout, retry } = key.guards;
     const ticket = new Ticket(key, call);
     const { signal } = this.options;
-    // It may have aborted in the instant since its turn in a queue.
+    // The signal may have aborted just after the call got its turn in a queue.
     if (signal?.aborted) ticket.settle('abandoned', ticket.startedAt);
     signal?.throwIfAborted();
     if (this.attempt === 1) retry?.countFirstTry();
@@ -113,7 +113,7 @@ class Run<Value> implements Runner {
     );
   }
 
-  /** A retry that is refused falls back for the failure that came before it. */
+  /** If a retry is refused, the fallback is told of the failure that caused the retry. */
   private refused({ reason, retryAfterMs, claim }: Denial): unknown {
     const context = this.failure ?? { key: this.key.name, reason, retryAfterMs, limit: claim?.limit.name };
     return fallBack(this.key, this.options, context, this.provenance);
@@ -138,7 +138,10 @@ class Run<Value> implements Runner {
     return isRepeatable ? retry.claim(this.attempt, failure.retryAfterMs) : undefined;
   }
 
-  /** The app's own judgement, or `otherwise` if that throws. A promise is truthy, and would fail every call. */
+  /**
+   * Calls the app's predicate, or gives `otherwise` if it throws. A promise is ignored: it is truthy, and would fail
+   * every call.
+   */
   private ask<Subject>(judge: (subject: Subject) => boolean, subject: Subject, otherwise: boolean): boolean {
     try {
       const verdict: unknown = judge(subject);

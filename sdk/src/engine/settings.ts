@@ -26,7 +26,7 @@ export class Settings {
     this.replace([]);
   }
 
-  /** A value of another type than the code's own would break the code, so the code's is used. */
+  /** A value whose type differs from the fallback's would break the code, so the fallback is used. */
   get(key: string, fallback: unknown): unknown {
     const value = this.values.get(key);
     if (value === undefined) return fallback;

@@ -69,7 +69,7 @@ export class Ticket implements Deadline {
     if (this.outcome === undefined) this.record(outcome, now, latencyMs, judgedMs);
   }
 
-  /** The lease is up. A call that has no outcome yet may still give one. */
+  /** The call has held its slots for too long. If it has no outcome yet, it may still give one. */
   expire(): void {
     if (this.holdsSlots) {
       this.key.warn('A call never ended, so its concurrency slot was taken back. Does it ignore its signal?');

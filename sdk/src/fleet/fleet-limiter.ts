@@ -4,17 +4,22 @@ import { createLimiter } from '../guards/limits/create-limiter.js';
 import type { Limiter, Usage, Verdict } from '../guards/limits/limiter.js';
 import type { Clock } from '../guards/time/clock.js';
 
-/** Windows round a part of their count up, which over a fleet would pass the limit, so it is rounded down first. */
+/**
+ * A window rounds a fractional count up, which across a fleet would exceed the limit, so the share is rounded down
+ * first.
+ */
 function wholeCallsShare(limit: CompiledLimit, share: number): number {
   if (limit.algorithm !== 'fixed-window' && limit.algorithm !== 'sliding-window') return share;
   const { count } = limit.rate;
   return share < 1 && count * share >= 1 ? (Math.floor(count * share + 1e-9) - 1e-9) / count : share;
 }
 
-/** A fleet limit held by a local limiter at this instance's even part. Subclasses do better while they can. */
+/**
+ * A fleet limit enforced locally at an equal share for each instance. Subclasses use leases or Redis while those work.
+ */
 export class FleetLimiter<Definition extends CompiledLimit = CompiledLimit> implements Limiter<Definition> {
   closed = false;
-  /** The engine reads its presence as "holds slots". */
+  /** Defined only for limits that hold slots. */
   release?: (value: string, outcome: Outcome, latencyMs: number) => void;
   protected readonly local: Limiter;
   /** One over the fleet's size. */

@@ -95,7 +95,7 @@ export class Fleet {
     return this.notices.list();
   }
 
-  /** Gives back what this instance holds on Redis. Its limits go on at their even part. */
+  /** Gives back what this instance holds on Redis. Its limits continue at an equal share. */
   async close(): Promise<void> {
     this.closed = true;
     clearInterval(this.ticker);

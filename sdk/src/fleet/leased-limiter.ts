@@ -7,7 +7,7 @@ import { FleetLimiter } from './fleet-limiter.js';
 const SHORTEST_MEMORY_MS = 1500;
 const ANY_CALL: SpendOptions = { priority: 'critical' };
 
-/** A rate that the server shares out by demand. With no lease, it keeps to its even part. */
+/** A rate that the server shares out by demand. With no lease, it keeps to an equal share. */
 export class LeasedLimiter extends FleetLimiter<CompiledRateLimit> {
   /** What callers ask for, as a multiple of the whole limit. */
   demand = 0;
@@ -36,8 +36,8 @@ export class LeasedLimiter extends FleetLimiter<CompiledRateLimit> {
   }
 
   /**
-   * A larger share brings a faster rate but no ready quota: the instance that gave it up may have spent that, and
-   * shares passed back and forth would otherwise mint it anew each time.
+   * A larger share gives a faster rate but no saved-up quota. The instance that gave up the share may have spent that
+   * quota, so passing shares back and forth would otherwise create new quota each time.
    */
   setLease(lease: LeasedLimiter['lease'], now: number): void {
     const before = this.local.remaining('', ANY_CALL, now);

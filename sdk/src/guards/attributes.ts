@@ -7,7 +7,7 @@ export function attributeText(attributes: Attributes | undefined, name: string):
   if (value === undefined || value === null) return '';
   if (typeof value === 'number') return String(value);
   try {
-    // Callers without types also pass objects: a database's id has a text, and a parsed query may have none.
+    // Callers without types also pass objects. A database's id converts to text, but a parsed query may not.
     return name in Object.prototype && !Object.hasOwn(attributes ?? {}, name) ? '' : String(value);
   } catch {
     return '';

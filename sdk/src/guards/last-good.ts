@@ -3,7 +3,10 @@ import type { Compiled } from '@spillway/contract';
 import { Chain, type Link } from './chain.js';
 import { copyData } from './copy-data.js';
 
-/** Only shorter cache keys are kept as they are, so none can pass for the digest of another. */
+/**
+ * Longer cache keys are hashed. A key that is kept as it is must be shorter than a digest, so that the two never
+ * collide.
+ */
 const DIGEST_LENGTH = 128;
 
 const idOf = (cacheKey: string): string =>

@@ -4,7 +4,7 @@ import { contain, type SafeLogger } from './logger.js';
 
 type Listener<Name extends keyof SpillwayEvents> = (event: SpillwayEvents[Name]) => unknown;
 
-/** Unlike with `EventEmitter`, a listener that throws stops neither the other listeners nor the call in hand. */
+/** Unlike with `EventEmitter`, a listener that throws stops neither the other listeners nor the current call. */
 export class Events {
   /** Replaced and never changed, so that a listener may leave while it is being called. */
   readonly listeners: { [Name in keyof SpillwayEvents]: readonly Listener<Name>[] } = {

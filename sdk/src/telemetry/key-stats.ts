@@ -30,7 +30,7 @@ export class KeyStats {
     (this.refusedValues ??= new RefusedValues()).add(value, isShown);
   }
 
-  /** `isDegraded` has let a call by. It counts as one, unless the call itself follows at once. */
+  /** `isDegraded` has allowed a call. It counts as one, unless the call itself follows at once. */
   countCheck(): void {
     this.counts.allowed++;
     this.wasJustChecked = true;

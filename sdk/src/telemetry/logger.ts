@@ -11,7 +11,10 @@ const standardError: Logger = {
   warn: (message) => console.warn(`[spillway] ${message}`),
 };
 
-/** Calls the app's code from where there is nobody to throw to. A promise that it returns may reject, too. */
+/**
+ * Calls the app's code where an error has no caller to go to. It also catches a rejection of the promise that it
+ * returns.
+ */
 export function contain(work: () => unknown, onError: (error: unknown) => void): void {
   try {
     const result = work();

@@ -16,7 +16,7 @@ function describeTransition({ key, from, to, reason, measured, threshold, afterM
   return `Breaker key=${JSON.stringify(key)} ${figures.join(' ')}`;
 }
 
-/** What an instance tells the world, apart from each key's own counts: logs, events, gauges and transitions. */
+/** What an instance reports, apart from each key's own counts: logs, events, gauges and transitions. */
 export class Telemetry {
   readonly events: Events;
   private readonly gauges = new Map<string, () => number>();
@@ -52,7 +52,7 @@ export class Telemetry {
     };
   }
 
-  /** A gauge that fails is left out: to a trigger that is unknown, where 0 would be good news. */
+  /** A gauge that fails is left out. A trigger treats that as unknown, but would treat 0 as healthy. */
   readGauges(): [name: string, value: number][] {
     return [...this.gauges].flatMap(([name, read]): [string, number][] => {
       try {

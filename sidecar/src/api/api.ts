@@ -34,7 +34,7 @@ export function createApi({ spillway, endpoints, ofrep, gateways, hasServer, che
   const known = [...endpoints.keys()].join(', ');
   return (request, response) => {
     const { url = '', method, headers } = request;
-    // A gateway passes on its client's Origin and Host, so its checks keep pages out in another way.
+    // A gateway passes on its client's Origin and Host, so gateway checks block web pages in another way.
     if (url.startsWith(GATEWAY_PATH)) {
       afterReads(() => void gateways.answer(request, response).catch((error: unknown) => sendFailure(response, error)));
       return;

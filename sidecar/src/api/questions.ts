@@ -41,7 +41,7 @@ export function parse<Value>(schema: z.ZodType<Value>, body: unknown): Value {
   return checked.value;
 }
 
-/** The schemas cost more than the decision, so a body that they would leave as it is does not go through them. */
+/** Validation costs more than the decision, so a body that is plainly valid skips it. */
 function isClean(body: unknown, fields: Record<string, (value: unknown) => boolean>): body is Record<string, unknown> {
   if (!isRecord(body)) return false;
   for (const name in body) if (!Object.hasOwn(fields, name) || !fields[name]?.(body[name])) return false;

@@ -28,7 +28,10 @@ const MOST_KEPT = { maxSize: 10_000, sizeCalculation: () => 1 };
 const BY_ROUTE = '*';
 const REFUSAL_HEADER = 'spillway-refusal';
 
-/** A gateway takes a 2xx for leave to forward. Envoy takes a 5xx for a failure of the check, and Traefik all but 503. */
+/**
+ * A gateway forwards the request after any 2xx. Envoy treats every 5xx as a failure of the check, and Traefik every 5xx
+ * but 503.
+ */
 function refusalAnswer(gateway: string, refusal: Refusal): HttpAnswer {
   const answer = answerFor(refusal);
   const isEnvoy = gateway === 'envoy';
@@ -81,7 +84,7 @@ export class GatewayChecks {
 
   private collect(request: IncomingMessage): HttpAnswer {
     const id = headerText(request, REFUSAL_HEADER);
-    // One of nginx's own 403s, as from a `deny`, takes the same way here.
+    // nginx's own 403s, as from a `deny`, arrive here too.
     if (!id) return problemAnswer(403, 'This is not allowed.');
     const refusal = this.keptForNginx.get(id);
     this.keptForNginx.delete(id);

@@ -37,7 +37,7 @@ function guarded<Answer>(key: string, dependency: string, userId: string, fallba
 }
 
 async function placeOrder(order: string, userId: string): Promise<number | string> {
-  // The mistake that starts an avalanche: a remote call made while holding a connection.
+  // The mistake that starts a cascading failure: a remote call made while holding a connection.
   const points = await guarded<number | string>('points', `points?order=${order}`, userId, CREDITED_LATER);
   await orders.transaction(async (transaction) => {
     await transaction.query('INSERT INTO orders VALUES ($1, $2) ON CONFLICT DO NOTHING', [order, userId]);

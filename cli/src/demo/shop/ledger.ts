@@ -1,4 +1,4 @@
-/** The points service's books, beside the orders that were paid. An order's id is its idempotency key. */
+/** The points that were credited, beside the orders that were paid. An order's id is its idempotency key. */
 export class Ledger {
   private readonly credited = new Set<string>();
   private readonly owed = new Set<string>();

@@ -38,7 +38,7 @@ export class Shop {
     private readonly children: Children,
     private readonly tell: (news: string) => void,
   ) {
-    // It takes seconds, so it starts beside the server. `open` hears of a failure.
+    // It takes seconds, so it starts beside the server. If it fails, `open` rejects.
     this.orders = children.start(new URL('orders-process.js', import.meta.url), [], {});
     this.orders.catch(() => undefined);
   }

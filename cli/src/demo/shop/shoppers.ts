@@ -23,7 +23,7 @@ export class Shoppers {
     const openedAt = performance.now();
     this.timer = setInterval(() => {
       const due = Math.floor(((performance.now() - openedAt) * perSecond) / 1000);
-      // Late visits are made up, but not those of a laptop's whole nap.
+      // Late visits are sent to catch up, but not after a long pause, such as a laptop's sleep.
       this.visits = Math.max(this.visits, due - Math.ceil(perSecond / 5));
       while (this.visits < due) void this.visit();
     }, 1000 / perSecond);

@@ -14,7 +14,7 @@ export type GuardOptions = RouteOptions<Request>;
 /** The guards that take their key from the route. */
 const guardsByRoute = new WeakMap<object, Spillway>();
 
-/** What an app's or a router's guard has left for the guard on the request's route. */
+/** What an app-level or router-level guard passes on to the guard on the request's route. */
 const handedOver = new WeakMap<Request, { to: unknown; options: GuardOptions }>();
 
 function merge(outer: GuardOptions, inner: GuardOptions): GuardOptions {

@@ -95,7 +95,7 @@ function answering(candidates: Iterable<Found>): Found | undefined {
 
 export interface RouteOfRequest {
   template: string;
-  /** The route's handlers for this method, if the request has yet to reach them. */
+  /** The route's handlers for this method, if the request has not reached them yet. */
   handlersAhead: unknown[];
 }
 

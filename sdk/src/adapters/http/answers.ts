@@ -1,4 +1,4 @@
-// What a client is told when its request is not served. It names no key, since keys are the service's own business.
+// What a client is told when its request is not served. It names no key, since keys are internal to the service.
 import { STATUS_CODES, type ServerResponse } from 'node:http';
 import type { Reason } from '@spillway/contract';
 import { REASON_HEADER } from '../../engine/blame.js';

@@ -29,9 +29,9 @@ export function wasCancelled(request: IncomingMessage): boolean {
 }
 
 /**
- * Whether this side closed the connection under the response, as Express does when a handler throws after its headers.
- * A client leaves an end of input, an error with a code, or half a request. A pipelined response has no socket yet,
- * and HTTP/2 shares its socket.
+ * Whether the server closed the connection during the response, as Express does when a handler throws after sending
+ * headers. When the client closes it, there is an end of input, an error with a code, or half a request. A pipelined
+ * response has no socket yet, and HTTP/2 shares its socket.
  */
 export function wasClosedByServer(request: IncomingMessage, response: ServerResponse): boolean {
   if (request.httpVersionMajor !== 1 || !request.complete || response.socket === null) return false;

@@ -40,7 +40,7 @@ class Follower {
     onResponseEnd(response, hangUpSignal(request), () => this.end());
   }
 
-  /** Whatever fails while an idle client is waited for, such as a server's own socket timeout, is the client's doing. */
+  /** A failure while waiting for an idle client, such as the server's own socket timeout, is the client's fault. */
   settle(outcome: Outcome): void {
     this.stop();
     const counted = outcome === 'failure' && this.stalls.isClientIdle ? 'abandoned' : outcome;

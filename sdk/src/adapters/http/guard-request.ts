@@ -61,7 +61,7 @@ interface Admission {
 /** The keys that have admitted each request, so that one with two guards counts once. */
 const admissions = sharedByCopies('admissions', () => new WeakMap<IncomingMessage, Admission[]>());
 
-/** Nobody reads it; 499 is what logs show for a client that hung up. */
+/** Nobody reads this answer. Logs commonly show 499 for a client that hung up. */
 const HUNG_UP: HttpAnswer = { status: 499, headers: {}, body: '' };
 
 async function ask<Request>(

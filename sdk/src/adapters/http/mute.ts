@@ -7,13 +7,13 @@ export const LONGEST_ORPHAN_MS = 30_000;
 
 const HEADER_METHODS = ['setHeader', 'setHeaders', 'appendHeader', 'removeHeader', 'writeHead'];
 
-/** Reads the stream to its end. Destroying it at once would strand whatever is piped into it. */
+/** Reads the stream to its end. Destroying it at once would leave open whatever is piped into it. */
 function drain(source: Readable): void {
   if (source.destroyed || source.readableEnded) return;
   const sink = new Writable({ objectMode: true, write: (_chunk, _encoding, done) => void setImmediate(done) });
   const giveUp = setTimeout(() => {
     source.unpipe(sink);
-    // A feed that others read too must go on.
+    // A stream that has other readers must stay open.
     if (source.listenerCount('data') === 0) source.destroy();
     else source.resume();
   }, LONGEST_ORPHAN_MS).unref();
@@ -33,7 +33,7 @@ export function mute(response: ServerResponse): void {
     callBack(args);
     return response;
   };
-  // Always full, so that a loop that writes until then cannot block the process.
+  // Always reports a full buffer, so that a loop that writes until the buffer is full cannot block the process.
   response.write = (...args: unknown[]) => {
     if (performance.now() > readsUntil) return false;
     callBack(args);

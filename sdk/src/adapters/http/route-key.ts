@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 
-/** Requests that match no route share one key, so that a scan makes none. HEAD runs the handler of GET. */
+/** Requests that match no route share one key, so that a scanner cannot create keys. HEAD runs the handler of GET. */
 export function routeKey(method: string, template: string | undefined): string {
   return template === undefined ? 'unmatched' : `${method === 'HEAD' ? 'GET' : method} ${template}`;
 }

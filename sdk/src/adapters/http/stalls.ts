@@ -5,7 +5,7 @@ import type { ResponseHead } from './response-head.js';
 
 export type Side = 'client' | 'server';
 
-/** Looks are counted instead of time, so that a stall of this process is not blamed on a peer. */
+/** It counts checks instead of measuring time, so that a stall of this process is not blamed on the other side. */
 const LOOK_EVERY_MS = 1000;
 const IDLE_DEADLINE_MS = 30_000;
 /** A body with no stated length may be a feed, and those commonly send a heartbeat every 30 s. */
@@ -54,7 +54,7 @@ export class StallWatch {
     before(response, 'write', count);
   }
 
-  /** Whether nothing moved between the last two looks, for want of the client. */
+  /** Whether nothing moved between the last two checks because the client was idle. */
   get isClientIdle(): boolean {
     return this.waitsFor === 'client' && this.idleMs > 0;
   }
@@ -76,7 +76,7 @@ export class StallWatch {
 
   private deadlineMs(): number {
     if (this.waitsFor === 'client') return IDLE_DEADLINE_MS;
-    // The wait for headers is for the rule's timeout to judge, and an event stream may be quiet for any time.
+    // The rule's timeout covers the wait for headers, and an event stream may be quiet for any time.
     if (!this.response.headersSent || /^\s*text\/event-stream/i.test(this.head.get('content-type'))) return Infinity;
     return this.head.get('content-length') === '' ? FEED_IDLE_DEADLINE_MS : IDLE_DEADLINE_MS;
   }

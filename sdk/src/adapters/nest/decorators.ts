@@ -30,7 +30,7 @@ const PROTECT_NAMES = [...LIMIT_NAMES, 'isFailure', 'isRetryable'];
 const DEGRADE_NAMES = [...PROTECT_NAMES, 'fallbackMethod', 'cacheKey'];
 
 function runAround({ attributes, cacheKey, fallbackMethod, key, ...shared }: DegradeOptions): Around {
-  // A handler's 404 is its answer, so no fallback stands in for it, unless the app has called it a failure.
+  // A handler's 404 is a valid answer, so it gets no fallback, unless the app's `isFailure` calls it a failure.
   const on = ({ error }: FallbackContext): boolean => shared.isFailure !== undefined || !isHandlersAnswer(error);
   return (spillway, name, host, args) => ({
     keepsAnswers: cacheKey !== undefined,
@@ -63,7 +63,7 @@ function spendAround({ attributes, priority, cost }: RateLimitOptions): Around {
   });
 }
 
-/** Which of the two a method is cannot be known yet, since `@Get` may come after. */
+/** It is too early to know whether the method is a route, since `@Get` may be applied later. */
 function onRouteOrMethod(
   subject: string,
   options: ProtectOptions,
@@ -92,7 +92,7 @@ export function Degrade(keyOrOptions: string | DegradeOptions = {}): MethodDecor
   const options = readOptions('@Degrade', keyOrOptions, DEGRADE_NAMES);
   const { key, fallbackMethod } = options;
   return (prototype, name, descriptor) => {
-    // Found at start-up, and not on the night that it is first needed.
+    // Checked at start-up, so that a wrong name is not first found during an incident.
     if (
       fallbackMethod !== undefined &&
       (fallbackMethod === name || typeof (prototype as Host)[fallbackMethod] !== 'function')

@@ -36,7 +36,7 @@ export class MethodCaller {
         return undefined;
       };
       const returned = call.invoke();
-      // The answer of another guard can be both kinds, and then tells nothing.
+      // Another guard's answer can be both a promise and an Observable, and then does not show the method's type.
       if (!(isThenable(returned) && isObservable(returned))) this.returnsObservable = isObservable(returned);
       return isThenable(returned) ? returned.then(take) : take(returned);
     };

@@ -25,7 +25,7 @@ export class SpillwayModule implements OnApplicationShutdown {
       await spillway.ready();
       return spillway;
     };
-    // A class is its own injection token, so each other copy's has to lead to the same instance.
+    // Nest injects by class, so the class of every other copy of the SDK must lead to the same instance.
     const otherCopies = [...SPILLWAY_CLASSES].filter((type) => type !== Spillway);
     return {
       module: SpillwayModule,

@@ -47,7 +47,10 @@ class GuardedSource {
     if (source === undefined) this.openUnlessSubscribed();
   }
 
-  /** Some bodies do their work unasked, as `ClientProxy.emit` does, so one runs even if nobody subscribes. */
+  /**
+   * Some methods start their work without a subscription, as `ClientProxy.emit` does, so the body runs even if nobody
+   * subscribes.
+   */
   private openUnlessSubscribed(): void {
     const immediate = setImmediate(() => {
       const abandon = new AbortController();

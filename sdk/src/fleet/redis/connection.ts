@@ -90,7 +90,7 @@ export class OwnConnection {
 
   private async open(): Promise<Redis | Cluster> {
     const ioredis = await loadIoredis();
-    // Counted from here, since loading the package can take as long in an app that is starting.
+    // Timed from here, since loading the package can itself take this long while an app starts.
     this.timer = setTimeout(() => this.abandonOpening(), OPEN_MS).unref();
     const options = {
       lazyConnect: true,

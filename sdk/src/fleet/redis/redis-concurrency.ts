@@ -5,10 +5,12 @@ import type { Usage, Verdict } from '../../guards/limits/limiter.js';
 import { RedisLimiter } from './redis-limiter.js';
 import { SlotPool } from './slot-pool.js';
 
-/** For this long, a call that cannot wait goes by what the other instances were last seen to hold. */
+/** For this long, a call that cannot wait relies on the last known number of slots that other instances hold. */
 const FRESH_MS = 1000;
 
-/** So many calls at once over the whole fleet. Each call asks Redis, since a slot held idle is denied to the rest. */
+/**
+ * A limit on concurrent calls over the whole fleet. Each call asks Redis, since a slot held idle is denied to the rest.
+ */
 export class RedisConcurrency extends RedisLimiter<CompiledLimit<'concurrency'>> {
   private headroom = new Headroom();
   private exceptions = new Map<string, number>();
@@ -65,7 +67,7 @@ export class RedisConcurrency extends RedisLimiter<CompiledLimit<'concurrency'>>
     this.exceptions = new Map(limit.exceptions.map(({ value, max }) => [value, max]));
   }
 
-  /** Every slot that it holds is in use, and goes back when its call ends. Only the waiting calls are let go. */
+  /** All its slots are in use, and each is returned when its call ends. Only the waiting calls are released. */
   giveBack(): void {
     for (const pool of this.pools.values()) pool.dismiss();
   }

@@ -5,8 +5,8 @@ import { FleetLimiter } from '../fleet-limiter.js';
 import type { RedisStore, Runner } from './store.js';
 
 /**
- * A limit on Redis, and what happens when Redis fails it. The local limiter counts this instance's calls all along,
- * so that when it takes over, at the even part, it does not start with a fresh quota.
+ * A limit on Redis, and what happens when Redis fails it. The local limiter counts this instance's calls all along, so
+ * that when it takes over, at an equal share, it does not start with a fresh quota.
  */
 export abstract class RedisLimiter<Definition extends CompiledLimit = CompiledLimit> extends FleetLimiter<Definition> {
   protected onRedis: boolean;

@@ -6,7 +6,7 @@ import { RedisLimiter } from './redis-limiter.js';
 import { Slice } from './slice.js';
 import { termsOf, type Terms } from './terms.js';
 
-/** For each priority. Redis has the counts, so forgetting a slice costs only a question. */
+/** For each priority. Redis has the counts, so forgetting a slice costs only one request. */
 const MOST_SLICES = 10_000;
 /** Longer values are kept by their Redis key, so that a slice's size does not depend on its value. */
 const LONGEST_KEPT_VALUE = 100;

@@ -5,11 +5,11 @@ import { PARTS_OF_A_CALL } from './script.js';
 import type { Runner } from './store.js';
 import type { Terms } from './terms.js';
 
-/** An instance takes ahead about as much as its callers asked for in this long. */
+/** An instance takes in advance about as many tokens as its callers asked for in this time. */
 const AHEAD_MS = 250;
 /** Tokens that are not spent in this long go back. */
 const KEEP_MS = 1000;
-/** Under overload, an instance lets tokens gather on Redis for this long rather than ask for each one. */
+/** Under overload, an instance waits this long for tokens to accumulate on Redis, and does not ask for each one. */
 const GATHER_MS = 100;
 /** A refusal is checked again after this long, in case another instance gave tokens back. */
 const RECHECK_MS = 1000;
@@ -192,12 +192,12 @@ export class Slice {
     const granted = units * unit;
     const now = this.clock.now();
     this.known = { at: now, left: partsLeft / PARTS_OF_A_CALL, retryAt: now + retryMs, resetAt: now + resetMs };
-    // A fixed window's tokens die with it.
+    // A fixed window's tokens expire when the window ends.
     if (terms.algorithm === 'fixed-window' && stamp !== this.stamp) this.tokens = 0;
     this.stamp = stamp;
     this.tokens += granted;
     if (granted > 0) this.expiresAt = sentAt + Math.min(KEEP_MS, usableMs);
-    // Gathering stops short of a full bucket, which would spill.
+    // Stop waiting before the bucket is full, or its further tokens would be lost.
     const halfFullMs = (terms.capacity * terms.periodMs) / terms.count / 2;
     const gatherMs =
       terms.mostAhead >= unit && granted < wanted ? Math.min(GATHER_MS, halfFullMs) * (0.5 + Math.random()) : 0;

@@ -74,7 +74,7 @@ export class SlotPool {
     const [granted = 0, others = 0] = answer;
     this.others = { slots: others, at: this.clock.now() };
     this.serve(request, granted);
-    // Slots that were granted and found no taker go back.
+    // Granted slots that no call took are returned.
     if (request === this.requests && granted > this.running) this.report();
     else if (this.waiting > 0) this.pollLater();
   }

@@ -83,7 +83,10 @@ export class RedisStore {
     }
   }
 
-  /** Whether the node that has `key` takes writes in good time. It waits longer than a call, so that probes never pile up. */
+  /**
+   * Whether the node that has `key` takes writes quickly enough. It waits longer than a call, so that probes never pile
+   * up.
+   */
   async probe(key: string): Promise<boolean> {
     if (!this.usable) {
       if (this.lent) this.fault ??= `the client is ${this.lent.status}`;

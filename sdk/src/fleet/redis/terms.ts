@@ -17,7 +17,10 @@ export class Terms {
   readonly isPaced: boolean;
   /** Use drains away evenly, rather than a window at a time. */
   readonly isBucket: boolean;
-  /** The most that an instance takes ahead of need. Of a quota such as `100/h` that is less than a call, so none. */
+  /**
+   * The most that an instance takes in advance. For a small quota such as `100/h` that is less than one call, so it
+   * takes none.
+   */
   readonly mostAhead: number;
   private readonly mostCost: number = Infinity;
   private readonly headroom: Headroom;

@@ -57,7 +57,7 @@ export class BreakerGuard implements Guard {
     return 'admit';
   }
 
-  /** A check takes no probe's place, or a check before every call would keep the breaker half-open for ever. */
+  /** A check does not count as a probe. It never reports, so it would keep the breaker half-open for ever. */
   take(call: Call): void {
     const { breaker } = this;
     if (!call.reportsOutcome || (breaker.shadow && !this.admits(call))) return;

@@ -64,7 +64,7 @@ export class TimeWindow implements CallWindow {
 const FAILED = 1;
 const SLOW = 2;
 
-/** The latest so many calls, however old. */
+/** The latest N calls, however old. */
 export class CountWindow implements CallWindow {
   readonly total = emptyTally();
   private readonly marks: Uint8Array;

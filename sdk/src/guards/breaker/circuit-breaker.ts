@@ -47,7 +47,7 @@ export class CircuitBreaker {
     this.probePatienceMs = Math.max(breaker.openForMs, timeoutMs);
     this.rampEndsAt = Math.min(this.rampEndsAt, this.since + breaker.rampUpMs);
     this.thresholds = new Thresholds(breaker);
-    // An operator's force is meant, whatever the mode.
+    // An operator's force applies even in shadow mode.
     this.shadow = breaker.mode === 'shadow' && force === undefined;
     if (force !== this.force) this.applyForce(force, now);
     if (this.state === 'half-open') this.closeIfProven(now);

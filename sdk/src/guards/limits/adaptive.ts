@@ -24,7 +24,7 @@ export class Adaptive implements Limiter<CompiledLimit<'adaptive'>> {
   }
 
   release(_value: string, outcome: Outcome, latencyMs: number): void {
-    // An error may come back at once, and would pass for spare capacity.
+    // An error may come back at once, and would look like spare capacity.
     if (outcome === 'success' || outcome === 'timeout') {
       this.capacity.observe(latencyMs, outcome === 'timeout', this.inFlight);
     }

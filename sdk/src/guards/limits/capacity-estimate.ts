@@ -15,7 +15,7 @@ const MOST_GRADIENT = 1.25;
 const LEAST_SAMPLES = 40;
 const BASELINE_PULL = 0.1;
 const ROUNDS_BETWEEN_DIPS = 20;
-/** A steep fall hastens the dip, since the dependency may just have become slower at any load. */
+/** A steep fall of the limit brings the next dip sooner, since the dependency may have become slower at any load. */
 const STEEP_GRADIENT = 0.75;
 const STEEP_ROUND_WEIGHT = 7;
 
@@ -64,7 +64,8 @@ export class CapacityEstimate {
 
   private adjust(latencyMs: number, timeoutShare: number, peak: number): void {
     const { limit } = this;
-    // Half the latency is no noise: the dependency has become faster, and the old baseline would hide a queue.
+    // Half the latency is too large a change to be noise. The dependency is faster, and the old baseline would hide a
+    // queue.
     if (this.baselineMs === undefined || latencyMs < this.baselineMs / 2) {
       this.baselineMs = latencyMs;
       this.roundsToDip = 1;
@@ -73,7 +74,7 @@ export class CapacityEstimate {
     const byLatency = (TOLERANCE * baselineMs + SLACK_MS) / latencyMs;
     const byTimeouts = timeoutShare > 0.05 ? 1 - timeoutShare : Infinity;
     const gradient = Math.max(LEAST_GRADIENT, Math.min(MOST_GRADIENT, byLatency, byTimeouts));
-    // A limit that is not in use has proved nothing, so it grows only to twice what is.
+    // An unused limit proves no capacity, so the limit grows only to twice the calls in flight.
     const justified = Math.max(limit, 2 * peak, this.range.initial);
     this.estimate = Math.min(justified, limit * gradient + 1);
 
@@ -86,7 +87,7 @@ export class CapacityEstimate {
   }
 
   private endDip(latencyMs: number): void {
-    // Far below the old baseline means that it was taken with a queue, and this one may have been too.
+    // A latency far below the old baseline means that the old one included queueing. This one may too.
     const wasQueued = latencyMs < (this.baselineMs ?? 0) * 0.8;
     this.roundsToDip = wasQueued ? 2 : ROUNDS_BETWEEN_DIPS;
     this.baselineMs = latencyMs;

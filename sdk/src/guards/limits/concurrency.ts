@@ -17,10 +17,10 @@ class Pool {
 
 const IDLE = new Pool();
 
-/** A share of a few slots is still one, or a large fleet would admit nothing. */
+/** An instance gets at least one slot, or a large fleet would admit nothing. */
 const shareOf = (max: number, share: number): number => Math.max(Math.floor(max * share), Math.min(max, 1));
 
-/** A bulkhead: so many calls at once, and a bounded queue in which critical calls go first. */
+/** A bulkhead: at most `max` calls at once, and a bounded queue in which critical calls go first. */
 export class Concurrency implements Limiter<CompiledLimit<'concurrency'>> {
   private max = 0;
   private queue = 0;

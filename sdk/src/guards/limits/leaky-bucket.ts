@@ -9,7 +9,7 @@ import type { Quota } from './rate-limiter.js';
 
 type LeakyBucketLimit = CompiledLimit<'leaky-bucket'>;
 
-/** Timers are good to a millisecond, so a turn that is due within one is not missed at the end of `maxWait`. */
+/** Timers are accurate to a millisecond, so a turn that is due within one is not missed at the end of `maxWait`. */
 const TIMER_GRAIN_MS = 1;
 
 /** One call may cost a period's count, or what drains in `maxWait`. One that costs more would block all others for long. */

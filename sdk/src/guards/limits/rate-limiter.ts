@@ -33,10 +33,10 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
   protected headroom = new Headroom();
   private cost = 1;
   private readonly shared: Account;
-  /** For new values while the table is full of exhausted ones. */
+  /** Shared by new values while every row of the table has used up its quota. */
   private readonly overflow: Row;
   private table: ValueTable | undefined = undefined;
-  /** Moved from row to row of the table. */
+  /** One reused account, pointed at whichever row of the table is needed. */
   private readonly tabled: Account;
   private exceptions = new Map<string, Account>();
   /** The latest value's account. A call asks for the same one several times over. */
@@ -193,7 +193,7 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
     if (rate === undefined) return UNLIMITED;
     const { count, periodMs } = rate;
     if (count * share === 0) return { ...NOTHING, periodMs };
-    // A share of a burst still has room for one call, or a large fleet would admit none.
+    // An instance's share of a burst is at least one call, or a large fleet would admit none.
     const sharedBurst = burst === undefined ? undefined : Math.max(burst * share, Math.min(burst, this.cost));
     const quota = this.quotaOf(count * share, periodMs, sharedBurst);
     const least = Math.min(count, this.cost);

@@ -10,7 +10,7 @@ const SPENT_AT = 1;
 const SLICE_AT = 2;
 const NEWEST = 3;
 
-/** Fewer for each `by` value, where the rows are many. */
+/** Fewer slices with `by`, since each value has its own row. */
 const SLICES = { whole: 100, perValue: 10 };
 
 /**

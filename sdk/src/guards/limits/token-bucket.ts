@@ -26,7 +26,7 @@ export class TokenBucket extends Bucket<CompiledLimit<'token-bucket'>> {
     this.calledAt = now;
   }
 
-  /** A lowered limit starts empty, and not in debt. */
+  /** A lowered limit starts with no tokens, and not with fewer than none. */
   protected override refit(row: Row, { capacity }: Quota): void {
     row.set(USED, Math.min(row.get(USED), capacity));
   }

@@ -13,7 +13,7 @@ const FIRST_SLOTS = 8;
 /** Up to here a shard grows even if its rows are idle, since rebuilding a tiny one would cost more than it frees. */
 const SMALL_SLOTS = 512;
 const EVICTION_SAMPLE = 16;
-/** What a byte can tell apart. A row that is left alone for more changes than this skips the oldest. */
+/** A row's version is one byte. A row that is unused for more changes than this skips the oldest ones. */
 const VERSIONS = 256;
 
 /** How much a row has in use: 0 if it can be forgotten at no loss, `Infinity` if it must not be. */
@@ -67,7 +67,7 @@ class Shard {
     return row;
   }
 
-  /** Moves later entries back over the gap, so that none is cut off from its home. */
+  /** Moves later entries back over the gap, so that linear probing still finds them. */
   remove(removed: number): void {
     const { cells, stride, slots } = this;
     let gap = removed;
@@ -90,7 +90,7 @@ export class ValueTable {
   private readonly mostSlots: number;
   private readonly found = new Row(new Float64Array(0));
   private readonly visited = new Row(new Float64Array(0));
-  /** By the version that each leads away from. */
+  /** Indexed by the version that each change starts from. */
   private readonly changes: ((row: Row) => void)[] = [];
   private version = 0;
 
