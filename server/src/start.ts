@@ -86,7 +86,7 @@ export async function startServer({
     app.get(PublicUrl).listeningOn = url;
     return { url, app, close };
   } catch (error) {
-    // The first failure is the one to tell.
+    // Report the first failure, not this one.
     await close().catch(() => undefined);
     throw error;
   }

@@ -13,7 +13,7 @@ import { router } from './app/router';
 import { cssVariables, theme } from './app/theme';
 import { askAhead, queryClient } from './lib/query';
 
-// The session and the page's script travel while React draws its first frame.
+// The session and the page's script load while React draws its first frame.
 askAhead(accessApi.me, {});
 void router.load();
 

@@ -29,7 +29,7 @@ const adviceSchema = z
     z.object({
       code: z.literal('never-checked'),
       ...told,
-      /** A key that the code does use, of which this one may be a slip. */
+      /** A key that the code does use, of which this one may be a misspelling. */
       similarTo: z.string().optional(),
     }),
   ])

@@ -1,4 +1,4 @@
-// A canary takes a changed rule or setting to more and more instances, and back if they fare worse.
+// A canary gives a changed rule or setting to more and more instances, and rolls back if they do worse.
 import * as z from 'zod';
 import { stepsSchema } from '../rule/degrade-schema.js';
 import { ruleSchema } from '../rule/rule-schema.js';

@@ -11,7 +11,7 @@ export type Access =
   | 'signed-in'
   /** An SDK token. */
   | 'sdk'
-  /** The role on all that the path names: its service, else its whole environment, else the whole install. */
+  /** The role is needed on all that the path names: its service, else its whole environment, else the whole install. */
   | Role
   /** The role on some part of the path's environment, or of any if it names none. The handler or the write path narrows it to that part. */
   | `some-${Role}`;

@@ -19,7 +19,7 @@ const fleetLimitSchema = z
     /** As the rule spells it: `100/s`, or `20 at once`. */
     quota: z.string(),
     by: z.string().nullable(),
-    /** Why it is not enforced as written, what happens instead, and the cure. Null if it is. */
+    /** Why it is not enforced as written, what happens instead, and how to fix it. Null if it is. */
     problem: z.string().nullable(),
     /** How many instances hold it in each way. */
     modes: z.record(z.enum(FLEET_MODES), z.number()),

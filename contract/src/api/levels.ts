@@ -32,7 +32,7 @@ export const levelsApi = {
           key: z.string(),
           tier: z.number(),
           effect: z.string().optional(),
-          /** Equal when a pin, another hold or shadow mode decides the key. */
+          /** Equal when a pin, another hold or shadow mode already decides the key's share. */
           fromPercent: z.number(),
           toPercent: z.number(),
           shadow: z.literal(true).optional(),

@@ -1,4 +1,4 @@
-// What incidents change. Applying a rule file never touches it.
+// The state that people change during incidents. Applying a rule file never touches it.
 import * as z from 'zod';
 import { instant } from './shapes.js';
 

@@ -6,7 +6,7 @@ import { emptyAnswer, instant } from './shapes.js';
 
 export const TOKEN_KINDS = ['sdk', 'api'] as const;
 
-/** An SDK token has no expiry unless it is given one, since its end would cut a fleet off. */
+/** An SDK token has no expiry unless it is given one, since expiring would disconnect every instance. */
 export const API_TOKEN_LIFETIME = '90d';
 
 /** How long the old secret of a rotated token goes on working. */

@@ -33,7 +33,7 @@ const whySchema = z
       'pinned',
       /** A person, a level or a plan already holds the key at 100%. */
       'outranked',
-      /** A person released or dismissed it; it keeps quiet until `next.at`. */
+      /** A person released or dismissed it; it does nothing until `next.at`. */
       'quiet',
       /** See the `unknown` of the readings. */
       'unknown',
@@ -129,7 +129,7 @@ const backtestSchema = z.object({
 });
 export type Backtest = z.output<typeof backtestSchema>;
 
-/** How long the trigger then keeps quiet, so that it does not undo the person. 10m unless given. */
+/** How long the trigger then does nothing, so that it does not undo the person's action. The default is 10m. */
 const overruling = section({ reason: reasonText, quietFor: duration.optional() });
 
 export const triggersApi = {

@@ -26,7 +26,10 @@ export interface TriggerDefinition extends Judging, Omit<EffectiveTrigger, 'when
 const otherJoin = (join: Join): Join => (join === 'and' ? 'or' : 'and');
 const OPPOSITES = { '>': '<=', '>=': '<', '<': '>=', '<=': '>' } as const;
 
-/** The comparison that fails by a clear margin, so that a value near the threshold neither degrades nor restores. */
+/**
+ * The comparison that holds only when the original fails by a clear margin. A value near the threshold then neither
+ * degrades nor restores.
+ */
 function clearlyFails(test: MetricTest): MetricTest {
   const { metric, operator, threshold } = test;
   const isShareOfCalls = METRIC_UNITS[metric] === 'percent';

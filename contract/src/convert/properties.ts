@@ -12,7 +12,7 @@ export interface Property extends Place {
 /** Properties by folded name. */
 export type Layer = Map<string, Property>;
 
-/** Gives up on one section of a rule. The import goes on, and names what it dropped. */
+/** Abandons one section of a rule. The import goes on, and names what it dropped. */
 export class Unusable extends Error {
   constructor(
     message: string,

@@ -25,7 +25,7 @@ function eventsOf({ name: file, text }: SourceFile): Event[] {
     if (!(error instanceof YAMLException)) throw error;
     const line = (error.mark?.line ?? 0) + 1;
     if (error.reason.includes('maxDepth')) refuse({ file, line }, TOO_DEEP);
-    // A slip is often noticed one line after it is made.
+    // A mistake is often noticed one line after it is made.
     const [here = '', above = ''] = text.split('\n', line).slice(-2).reverse();
     for (const [at, typed] of [here, above].entries()) {
       const advice = ADVICE.find(([pattern]) => pattern.test(typed.slice(0, 500)))?.[1];

@@ -142,7 +142,7 @@ export function readRuleDocuments(documents: readonly Document[]): ServiceDefini
 /** The services that these files define. Several files may share a service, but not a key. */
 export function readRuleFiles(files: readonly SourceFile[]): ServiceDefinitions[] {
   const documents = readDocuments(files).filter(({ tree }) => serviceTreesOf(tree).length > 0);
-  // A file emptied by a failed redirect must not pass for "no rules" under --prune.
+  // A file emptied by a failed redirect must not be read as "no rules" under --prune.
   const filled = new Set(documents.map(({ file }) => file));
   const empty = files.find(({ name }) => !filled.has(name));
   if (empty) refuse({ file: empty.name }, 'the file is empty: a rule file starts with service: NAME');

@@ -99,7 +99,8 @@ const limitSchema: z.ZodType<Limit> = z.preprocess(
     for (const { path, message } of checked.faults) context.addIssue({ code: 'custom', path, message });
     return value;
   },
-  // The union gives the JSON Schema. Its gates spare each valid limit the errors of the algorithms before its own.
+  // The union gives the JSON Schema. Each option checks `algorithm` first, so that a valid limit builds no errors for
+  // the other options.
   z.union(
     ALGORITHMS.map((name) => z.custom((limit) => algorithmOf(limit as Limit) === name).pipe(LIMIT_SCHEMAS[name])),
   ),

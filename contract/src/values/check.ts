@@ -11,7 +11,7 @@ export interface ValidationIssue {
 
 export type Checked<Value> = { ok: true; value: Value } | { ok: false; faults: ValidationIssue[] };
 
-/** An answer shows no more, so a check may stop at so many. */
+/** An answer shows at most this many, so a check may stop here. */
 export const MOST_FAULTS = 20;
 
 const TYPE_WORDS: Partial<Record<string, string>> = {

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 
-/** The known word that `word` is most likely a slip of, if any is close enough to be worth offering. */
+/** The known word that `word` is most likely a misspelling of, if any is close enough to be worth offering. */
 export function suggest(word: string, known: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.max(2, Math.floor(word.length / 3)) + 1;

@@ -11,7 +11,7 @@ export function attributionOf({ actor, reason, now }: ChangeContext, expiresIn?:
   return expiresIn === undefined ? attribution : { ...attribution, expiresAt: instantAfter(now, expiresIn) };
 }
 
-/** Places something again in the name of whoever brings it back. What was temporary lasts as long as it did before. */
+/** Puts state back under the name of whoever restores it. Temporary state gets its original duration again. */
 export function placeAgain<Value extends Attribution>(earlier: Value, context: ChangeContext): Value {
   const lastedMs = earlier.expiresAt && Date.parse(earlier.expiresAt) - Date.parse(earlier.since);
   return { ...earlier, ...attributionOf(context, lastedMs ? `${lastedMs}ms` : undefined) };

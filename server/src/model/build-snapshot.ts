@@ -12,7 +12,9 @@ import { tighten } from './tighten.js';
 
 const fingerprint = (value: unknown): string => hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
 
-/** Only calls that nothing but the trigger degrades may be probes: what a person holds makes no real call. */
+/**
+ * Only calls that the trigger alone degrades may be probes. A call that a person's hold degrades never goes through.
+ */
 function probesOf({ holds, percent }: KeyState): KeyEntry['probes'] {
   const perSecond = holds.find(({ source }) => source === 'trigger')?.probesPerSecond;
   const abovePercent = greatestPercent(holds.filter(({ source }) => source !== 'trigger'));

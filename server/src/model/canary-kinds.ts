@@ -49,7 +49,7 @@ export function canaryInForce<Value>(
   return canary?.baseVersion === base.version ? { value: canary.value, instances: canary.instances } : undefined;
 }
 
-/** So does state that the changed rule would ignore: a kill must reach the exposed instances too. */
+/** State that the changed rule would ignore outranks a canary too, since a kill must reach the exposed instances. */
 export function ruleCanaryInForce(documents: DocumentSet, rule: Stored<Rule>): Canary<Rule> | undefined {
   const canary = canaryInForce(documents.value(RULE_CANARY, rule), rule);
   return canary && liftsState(documents, rule, rule.value, canary.value) === undefined ? canary : undefined;

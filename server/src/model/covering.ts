@@ -1,4 +1,4 @@
-// A temporary hold or level that is placed over someone else's gives way to it again. All pure.
+// When a temporary hold or level placed over someone else's expires, the earlier one is in force again. All pure.
 import { earliest } from '../platform/time.js';
 import type { Attribution } from './attribution.js';
 
@@ -14,7 +14,7 @@ export function layersOf<Value extends Covering<Value>>(top: Value | null | unde
   return top ? [top, ...layersOf(top.covers)] : [];
 }
 
-/** One person's expiry must not lift what another placed. To ask for less than theirs is to replace it. */
+/** One person's expiry must not lift what another placed. A lower value than theirs replaces it. */
 export function placeOver<Value extends Attribution & Covering<Value>>(
   current: Value | null | undefined,
   next: Value,

@@ -23,22 +23,24 @@ export interface ChangeContext {
   now: number;
 }
 
-/** A sort of thing that can be changed: a rule, a hold, a level. The write path needs to know no more than this. */
+/** A kind of thing that can be changed: a rule, a hold, a level. The write path needs to know no more than this. */
 export interface Kind<Value = unknown> {
   name: string;
   /** Who may change one. What needs an editor is a definition; what an operator may change is state. */
   role: 'operator' | 'editor';
   /** Whether it shapes snapshots, so that a change to it makes a new revision. */
   delivered: boolean;
-  /** The server's own notes, which are nobody's decision and are left out of the audit log. */
+  /** The server's own records, which nobody decided and which are left out of the audit log. */
   bookkeeping?: boolean;
   /** For a document that spans services: the role is needed on each of these, rather than on the whole environment. */
   concerns?(value: Value): string[];
   /** The value to store when a revert brings back an earlier one. Without this, changes cannot be reverted. */
   revive?(earlier: Value, context: ChangeContext): Value;
-  /** Whether `later` is only `value` moved on by its own timer, so that reverting `value` overwrites nobody. */
+  /**
+   * Whether `later` is just `value` advanced by its own timer, so that reverting `value` overwrites nobody's change.
+   */
   continues?(value: Value, later: Value): boolean;
-  /** For a document that will change another at its place: an approver is shown, and held to, that one. */
+  /** For a document that will change another one later. The approver sees that other change, and approves it. */
   leadsTo?: { kind: Kind; value(own: Value, current: unknown): unknown };
   /** For a value that holds times: what it would be if it had been planned `ms` later, as on approval. */
   delay?(value: Value, ms: number): Value;

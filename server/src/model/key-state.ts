@@ -9,7 +9,7 @@ import { PLAN_HOLDS, TIGHTENINGS, TRIGGER_HOLD, type StoredLevel } from './state
 /** All that `stateOf` reads. */
 export const STATE_KINDS = [RULE, LEVEL, EXERCISE, ...KEY_STATE_KINDS];
 
-/** A level's holds are worked out and never stored, so lowering it leaves exactly what was there. */
+/** A level's holds are computed and never stored, so lowering the level leaves exactly what was there before. */
 function levelHolds(set: StoredLevel | undefined, ref: string, tier = Infinity): Hold[] {
   return layersOf(set).flatMap(({ level, covers, ...attribution }) =>
     tier > level ? [] : { source: 'level', ref, percent: 100, ...attribution },

@@ -36,7 +36,7 @@ export const PLAN_RUN: Kind<PlanRun> = {
   name: 'plan-run',
   role: 'operator',
   delivered: false,
-  // A run that is over is nobody's, or a plan that has changed hands could never be started by its new team.
+  // A finished run belongs to no service. Otherwise a plan that moved to another team could never be started by it.
   concerns: ({ plan, ended }) => (ended ? [] : servicesOf(plan)),
   delay: (run, ms) => (run.nextAt ? { ...run, since: shifted(run.since, ms), nextAt: shifted(run.nextAt, ms) } : run),
 };

@@ -8,7 +8,7 @@ import { expiryOf, placeAgain, expiringKind, type Attribution } from './attribut
 
 export const MANUAL_HOLD: Kind<ManualHold> = {
   ...expiringKind('hold'),
-  // A revert goes back to a share. It does not set an old rollout moving again.
+  // A revert goes back to a share. It does not restart an old rollout.
   revive: (earlier, context) => placeAgain(withoutRollout(earlier), context),
   continues: (hold, later) => hold.since === later.since,
   delay: delayHold,
@@ -49,5 +49,5 @@ export const EXERCISE: Kind<{ at: string }> = {
 /** Where the environment's level and its freeze live. */
 export const ENV_PLACE: Place = { service: WHOLE_ENV, key: '' };
 
-/** What is placed on single keys, as against levels. */
+/** What is placed on single keys, as opposed to levels. */
 export const KEY_STATE_KINDS: Kind[] = [MANUAL_HOLD, TRIGGER_HOLD, PLAN_HOLDS, TIGHTENINGS, PIN, FORCE];

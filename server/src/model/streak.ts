@@ -5,7 +5,7 @@ import type { Evidence, Judging, TimedCondition, Truth, Verdict } from '@spillwa
 /** Instants rather than a running total, so that a streak changes, and is stored, only when its truth does. */
 export type Streak = { since: number; pausedAt?: number } | null;
 
-/** Unknown pauses a streak, but evidence from before a longer gap says nothing about now. */
+/** An unknown result pauses a streak, and a gap longer than this resets it. */
 const LONGEST_PAUSE_MS = 60_000;
 
 export interface Progress {

@@ -24,7 +24,7 @@ export interface Actor {
   name: string;
   grants: Grant[];
   sdk?: ServiceRef;
-  /** The person who answers for it: the actor itself, or the maker of an API token. */
+  /** The person who is responsible: the actor itself, or the maker of an API token. */
   personId?: string;
 }
 

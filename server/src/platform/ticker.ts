@@ -4,7 +4,7 @@ import { log } from './log.js';
 
 const REPEAT_LOG_EVERY_MS = 60_000;
 
-/** Runs all background work, so that none overlaps itself, crashes the server or outlives the database. */
+/** Runs all background work, so that none overlaps itself, crashes the server or runs after the database has closed. */
 @Injectable()
 export class Ticker implements OnModuleDestroy {
   /** Runs that have failed since this node started. */

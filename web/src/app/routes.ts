@@ -27,7 +27,7 @@ const page = <const Path extends string>(path: Path, load: Load, ask?: (env: str
     getParentRoute: () => environment,
     path,
     component: lazyPage(load),
-    // A page's slowest question travels beside its script, and not again when a filter changes the address.
+    // A page's slowest request starts while its script loads, and is not repeated when a filter changes the address.
     loader: ({ params }) => ask?.((params as { env: string }).env),
     shouldReload: false,
   });

@@ -13,8 +13,8 @@ async function serverAnswers(): Promise<void> {
 }
 
 /**
- * Code that is fetched when first shown. The router meets a failed fetch with a reload, which with the server down
- * would trade the dashboard for the browser's error page. So the failure is held back until the server answers.
+ * Code that is fetched when first shown. After a failed fetch the router reloads the page, and with the server down
+ * that would show the browser's error page. So the failure is held back until the server answers.
  */
 export function lazyPage(load: Load): AsyncRouteComponent<unknown> {
   return lazyRouteComponent(() =>

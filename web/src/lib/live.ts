@@ -52,7 +52,7 @@ export function followServer(): () => void {
   function onLost(): void {
     markLost();
     if (socket.active) return;
-    // The server turned us away, which socket.io takes as final. Fetching shows whether the session has ended.
+    // The server refused the connection, which socket.io takes as final. Fetching shows whether the session has ended.
     refreshAll();
     clearTimeout(timer);
     timer = setTimeout(() => socket.connect(), RETRY_MS);

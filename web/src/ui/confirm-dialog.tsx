@@ -26,7 +26,7 @@ interface ConfirmDialogProps<E extends Endpoint> {
   tone?: Tone;
   /** Offer to end the change by itself. */
   expiry?: boolean;
-  /** The reason to start from, where the action speaks for itself. */
+  /** The reason to start from, where the action needs no explanation. */
   reason?: string;
   wide?: boolean;
   disabled?: boolean;

@@ -10,7 +10,7 @@ import { DeliveryProof, Verdict } from './delivery-proof';
 import { useCommonText } from './messages';
 import classes from './ui.module.css';
 
-/** A receipt goes by itself only once there is nothing left to wait for. */
+/** A receipt closes by itself only once there is nothing left to wait for. */
 const LINGER_MS = 20_000;
 
 interface ReceiptProps {

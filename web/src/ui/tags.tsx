@@ -72,7 +72,7 @@ export function TierLabel({ tier }: { tier: number | undefined }): ReactNode {
   );
 }
 
-/** A name that also stands in code: a key, a service, an instance. */
+/** A name that also appears in code: a key, a service, an instance. */
 export function Name({ children }: { children: ReactNode }): ReactNode {
   return <span className={classes.name}>{children}</span>;
 }

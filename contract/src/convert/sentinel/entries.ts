@@ -43,7 +43,7 @@ export function findRules({ file, tree }: Document, isListedAtTop = false, depth
   }
   const found = tree.items.map((item) => findRules({ file, tree: item }, depth === 0, depth + 1));
   if (found.every((rules) => rules.length === 0)) return [];
-  // What stands in a list beside rules was meant as one, and must be named if it is unusable.
+  // Anything in a list of rules was meant as a rule, so it is reported if it cannot be used.
   return tree.items.flatMap((item, at) =>
     found[at]?.length === 0 && item.kind === 'section' ? [{ file, tree: item }] : (found[at] ?? []),
   );

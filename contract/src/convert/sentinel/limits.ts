@@ -61,7 +61,7 @@ function flowQuotas(fields: Properties, inexact: Inexact): Quota[] {
   return [warm, queue];
 }
 
-/** A limit on one caller is an exception to a limit by caller that stops nobody else. */
+/** A limit on one caller becomes an unlimited limit by caller, with an exception for that caller. */
 function withCallerLimit(rule: Rule, quota: Quota, caller: string): Rule {
   const [open, exception] =
     quota.algorithm === 'concurrency'

@@ -72,7 +72,7 @@ function importDegradeList(draft: Draft, settings: readonly Setting[]): void {
     });
     const condition = fields.find('condition');
     if (!condition) continue;
-    // Apart, so that a condition that cannot be read costs the trigger and not the switch.
+    // Read separately, so that a condition that cannot be read loses the trigger but not the switch.
     draft.convert(key, condition, 'condition', (rule) => {
       if (!rule.degrade || rule.degrade.when) throw new Unusable('its entry is dropped');
       return { ...rule, degrade: { ...rule.degrade, when: conditionOf(condition.text) } };

@@ -69,7 +69,7 @@ export function loadDocuments(
   const owners = new Set([service, ...[...imported].map((name) => partsOfName(name).stem)]);
   const hasOwnFile = files.some(({ owner }) => owner === service);
 
-  /** A folder holds more than the service runs with. */
+  /** A folder holds files that the service does not load. */
   function whyUnrelated(file: ConfigFile): string | undefined {
     if (!file.isFromFolder) return undefined;
     if (/(^|[/\\])src[/\\]test[/\\]/.test(file.folder)) return 'the file is for tests';

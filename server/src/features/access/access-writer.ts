@@ -9,7 +9,7 @@ export async function restamp(manager: EntityManager): Promise<void> {
   await manager.query('UPDATE access_stamp SET stamp = $1', [randomUUID()]);
 }
 
-/** Changes to people, sessions and tokens take turns, and each leaves a new stamp, by which every node notices it. */
+/** Changes to people, sessions and tokens run one at a time. Each writes a new stamp, so that every node notices it. */
 @Injectable()
 export class AccessWriter {
   constructor(

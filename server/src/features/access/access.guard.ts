@@ -24,7 +24,7 @@ function authorize(actor: Actor, access: Exclude<Access, 'public'>, scope: Scope
   }
 }
 
-/** Holds every route to the access rule in its endpoint. A route that has none is closed. */
+/** Enforces the access rule in each route's endpoint. A route that has none is closed. */
 @Injectable()
 export class AccessGuard implements CanActivate {
   constructor(

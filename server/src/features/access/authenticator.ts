@@ -16,7 +16,7 @@ import { presentedSession } from './sessions/session-cookie.js';
 
 const SWEEP_EVERY_MS = 1000;
 
-/** Turns what a caller presents into an actor, or throws a 401. */
+/** Turns a caller's credentials into an actor, or throws a 401. */
 @Injectable()
 export class Authenticator implements OnModuleInit {
   private readonly credentials = new WeakMap<Actor, Credential>();
@@ -52,14 +52,17 @@ export class Authenticator implements OnModuleInit {
     return typeof token === 'string' ? this.byToken(token) : this.bySession(headers.cookie, proof);
   }
 
-  /** The session or token by which the actor came in. */
+  /** The session or token that the actor used. */
   credentialOf(actor: Actor): Credential {
     const credential = this.credentials.get(actor);
     if (credential === undefined) throw new Error(`${actor.name} was never authenticated`);
     return credential;
   }
 
-  /** Calls `close` once the actor's credential is revoked or expires, or its roles change. Returns how to stop. */
+  /**
+   * Calls `close` once the actor's credential is revoked or expires, or its roles change. Returns a function that stops
+   * watching.
+   */
   watch(actor: Actor, close: () => void): () => void {
     const closers = this.watched.get(actor) ?? new Set();
     this.watched.set(actor, closers.add(close));

@@ -21,7 +21,7 @@ export function intersect(ones: readonly Grant[], others: readonly Grant[]): Gra
   return withoutRepeats(ones.flatMap((one) => others.flatMap((other) => overlap(one, other))));
 }
 
-/** A misspelt environment would give a role on nothing. A service need not exist yet. */
+/** A misspelt environment is refused, since its role would apply to nothing. A service need not exist yet. */
 export async function requireEnvironments(catalog: Catalog, scopes: readonly Scope[]): Promise<void> {
   for (const { env } of scopes) if (env !== null) await catalog.requireEnvironment(env);
 }

@@ -48,7 +48,9 @@ export class TokenRow {
   @Column('text', { nullable: true }) env!: string | null;
   @Column('text', { nullable: true }) service!: string | null;
   @Column('json') grants!: Grant[];
-  /** The person whose roles cap an API token. An SDK token has none, so that a fleet outlives whoever set it up. */
+  /**
+   * The person whose roles cap an API token. An SDK token has none, so that it keeps working after its maker leaves.
+   */
   @Column('text', { name: 'owner_id', nullable: true }) ownerId!: string | null;
   /** The stored token with which an API token was made. Revoking that one revokes this one. */
   @Column('text', { name: 'parent_id', nullable: true }) parentId!: string | null;

@@ -30,7 +30,7 @@ const figuresOfTick = ({ sample }: Tick): Figures => figuresOf([sample], 1);
 function aboutTimeout({ timeout }: Rule, { minutes }: Traffic): Advice[] {
   const busy = minutes.map(figuresOfTick).filter(({ avgLatency }) => avgLatency !== null);
   const calls = busy.reduce((sum, { realCalls }) => sum + realCalls, 0);
-  // The median minute, so that an outage does not pass for the usual latency.
+  // The median minute, so that an outage is not mistaken for the usual latency.
   const usual = busy.sort((a, b) => (a.avgLatency ?? 0) - (b.avgLatency ?? 0))[Math.floor((busy.length - 1) / 2)];
   const meanMs = Math.round(usual?.avgLatency ?? 0);
   if (timeout === undefined || calls < FEWEST_CALLS_TO_ADVISE_ON || toMs(timeout) >= 2 * meanMs) return [];

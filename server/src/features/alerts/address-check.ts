@@ -13,8 +13,8 @@ function innermost(text: string): ipaddr.IPv4 | ipaddr.IPv6 {
 }
 
 /**
- * Why alerts may not be sent to a host, if it is an address that they may not. Pure. Loopback and private ranges are
- * allowed, since that is where a team's own receivers are, and only admins set destinations.
+ * Why alerts may not be sent to this address, or undefined if they may. Loopback and private ranges are allowed, since
+ * that is where a team's own receivers are, and only admins set destinations.
  */
 export function whyRefused(host: string): string | undefined {
   const bare = host.replace(/^\[|\]$/g, '').replace(/%.*/, '');

@@ -49,7 +49,7 @@ export class AlertSources implements OnModuleInit {
     });
   }
 
-  /** A look that fails holds up no other. */
+  /** A check that fails does not block the others. */
   private lookFor(what: string, find: () => Promise<NewAlert[]>): Promise<void> {
     return this.ticker.once(`look for ${what}`, async () =>
       this.announce(await raise(this.database.manager, await find())),

@@ -17,7 +17,7 @@ const ALERTED: Partial<Record<string, [AlertType, string]>> = {
   'plan.stop': ['rollback', 'was stopped and undone'],
 };
 
-/** Alertmanager acts through a token, but no person chose the moment. */
+/** Alertmanager uses a token, but its change is automatic: no person chose the moment. */
 function isAutomatic({ actor }: Change, { kind, value }: Write): boolean {
   return actor.kind === 'automation' || (kind === PLAN_RUN && (value as { cause: string }).cause === 'alert');
 }

@@ -1,4 +1,4 @@
-// What each kind of destination is sent, and how it says no. All pure.
+// What each kind of destination is sent, and how it reports an error. All pure.
 import { createHmac } from 'node:crypto';
 import { isRecord, type Alert, type DestinationKind } from '@spillway/contract';
 
@@ -63,7 +63,7 @@ const FORMATS: Record<DestinationKind, (target: Target, message: Message, now: n
     }
     return { url: signed.href, body: JSON.stringify({ msgtype: 'text', text: { content: asText(alerts) } }) };
   },
-  // Feishu signs nothing, with the time in seconds and the secret as the key, and takes both in the body.
+  // Feishu signs an empty message with a key made of the time in seconds and the secret, and takes both in the body.
   feishu({ url, secret }, { alerts }, now) {
     const timestamp = String(Math.floor(now / 1000));
     const signed = secret === null ? {} : { timestamp, sign: sign(`${timestamp}\n${secret}`, '') };

@@ -1,4 +1,4 @@
-// Alerts that come from how things stand rather than from a change. All pure.
+// Alerts that come from the current state, and not from a change. All pure.
 import { describePlace, type Kind } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import type { Attribution } from '../../model/attribution.js';

@@ -12,7 +12,7 @@ import { SEND_PATIENCE_MS, Sender } from './sender.js';
 
 const LOOK_EVERY_MS = 1000;
 const MOST_ALERTS_IN_A_MESSAGE = 500;
-/** Standard Webhooks advises bodies under 20 kB. This leaves room for what stands around the alerts. */
+/** Standard Webhooks advises bodies under 20 kB. This leaves room for the fields around the alerts. */
 const MOST_WEBHOOK_BYTES = 19_000;
 
 interface Claimed extends Target {
@@ -43,7 +43,8 @@ export class Dispatcher implements OnModuleInit {
     });
     this.leadership.every('send alerts', LOOK_EVERY_MS, async () => {
       await this.group();
-      // Not awaited, by this loop or by a shutdown: a receiver that hangs holds up nobody. Its claim runs out instead.
+      // Neither this loop nor a shutdown waits for it, so a receiver that hangs blocks nothing. Its claim expires
+      // instead.
       for (const claimed of await this.claim()) {
         this.deliver(claimed).catch((error: unknown) => log.warn({ err: error }, 'could not record a delivery'));
       }

@@ -5,7 +5,7 @@ import { answersInBody, refusalInBody, type Target } from './channel-formats.js'
 export const QUIET_MS = 5000;
 const MOST_ATTEMPTS = 20;
 const LONGEST_BACKOFF_MS = 300_000;
-/** A receiver's slip must not silence its alerts for days. */
+/** A receiver's mistaken Retry-After must not silence its alerts for days. */
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const LONGEST_EXCERPT = 200;
 

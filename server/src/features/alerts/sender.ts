@@ -42,7 +42,7 @@ async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
       if (bytes.length >= MOST_ANSWER_BYTES) break;
     }
   } catch {
-    // What came before the break is kept.
+    // Keep what arrived before the connection broke.
   }
   return new TextDecoder().decode(bytes);
 }

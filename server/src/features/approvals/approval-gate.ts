@@ -45,7 +45,7 @@ async function checkRoom(manager: EntityManager, { env, actor }: Change): Promis
   throw conflict(`You already have ${MOST_PENDING_PER_AUTHOR} requests waiting in ${env}. Withdraw some first`);
 }
 
-/** Keeps the changes that the write path holds back. */
+/** Stores the changes that must wait for approval. */
 @Injectable()
 export class ApprovalGate implements Gate, OnModuleInit {
   constructor(

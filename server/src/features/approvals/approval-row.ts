@@ -17,7 +17,7 @@ export interface HeldWrite extends Step {
   bookkeeping?: boolean;
   reason?: string;
   details?: Record<string, unknown>;
-  /** The other document that this one would change in time. */
+  /** The other document that this one would change later. */
   leadsTo?: Step;
 }
 

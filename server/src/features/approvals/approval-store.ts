@@ -1,4 +1,4 @@
-// The statements about requests for approval. Those that write run with the environment locked.
+// The SQL statements about requests for approval. Those that write run with the environment locked.
 import type { ApprovalSummary } from '@spillway/contract';
 import type { EntityManager } from 'typeorm';
 import { documentId, type Kind, type ChangeContext } from '../../model/document.js';

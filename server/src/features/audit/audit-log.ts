@@ -9,7 +9,9 @@ import { AuditRow } from '../changes/audit-row.js';
 const DEFAULT_PAGE = 50;
 const EXACT_FILTERS = ['service', 'key', 'kind', 'actor', 'action'] as const;
 
-/** Its services' entries, what bears on every service, and the plans that name no other team's. */
+/**
+ * A team sees its services' entries, entries that affect every service, and plans that name no other team's service.
+ */
 const SEEN_BY_A_TEAM = `(entry.service = ANY (:services)
   OR entry.service IS NULL AND entry.kind IN ('level', 'freeze', 'setting', 'environment')
   OR entry.kind = 'plan' AND entry.concerns <@ to_jsonb(CAST(:services AS text[])))`;

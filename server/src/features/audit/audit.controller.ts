@@ -45,7 +45,8 @@ export class AuditController {
     @Checked() { actor, env, query }: Call<typeof api.exportCsv>,
     @Res() response: Response,
   ): Promise<void> {
-    // The mark makes Excel read UTF-8, and the escape keeps a reason that starts with = from running as a formula.
+    // The byte order mark makes Excel read UTF-8, and the escape keeps a reason that starts with = from running as a
+    // formula.
     const csv = stringify({
       columns: CSV_COLUMNS,
       header: true,

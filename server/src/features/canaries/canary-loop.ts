@@ -17,7 +17,7 @@ import { CanaryWatch } from './canary-watch.js';
 
 const LOOK_EVERY_MS = 500;
 
-/** Guards each canary under way, and moves it on or back. */
+/** Watches each running canary, and advances it or rolls it back. */
 @Injectable()
 export class CanaryLoop implements OnModuleInit {
   constructor(

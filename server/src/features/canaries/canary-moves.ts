@@ -47,12 +47,12 @@ export interface Observation {
   isOutdated: boolean;
   /** Whether it would undo a hold, a force or a tightening that has been placed since it began. */
   liftsState: boolean;
-  /** A setting may bear on no guarded call at all, so it does not wait for any. */
+  /** A setting may affect no guarded call, so its canary does not wait for calls. */
   needsCalls: boolean;
   frozen: boolean;
 }
 
-/** What a canary does by itself. A pause stops its steps and never its guard. */
+/** What a canary does by itself. A pause stops its steps, but it can still roll back. */
 export function decide(
   canary: StoredCanary,
   seen: Observation,

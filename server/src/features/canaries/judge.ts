@@ -1,10 +1,10 @@
-// Whether the instances that have a change fare worse than those that do not. All pure.
+// Whether the instances that have a change do worse than those that do not. All pure.
 import { RULE_DEFAULTS, type CanaryGroup, type CanaryView, type Figures } from '@spillway/contract';
 import type { StoredCanary } from '../../model/canary-kinds.js';
 
 const MIN_CALLS = RULE_DEFAULTS.degrade.minCalls;
 
-/** The smallest difference, in standard errors, that is not put down to chance. */
+/** The smallest difference, in standard errors, that is not treated as chance. */
 const SIGNIFICANT = 3;
 
 export interface Judgement extends Pick<CanaryView, 'exposed' | 'control' | 'verdict'> {
@@ -22,7 +22,7 @@ export function groupOf(figures: readonly Figures[]): CanaryGroup {
   return { calls, errorRate: share(failed), rejectRate: share(refused) };
 }
 
-/** Worse by more than the tolerance, and by more than two small samples of one population would differ. */
+/** Worse by more than the tolerance, and by more than chance explains in samples of this size. */
 function isWorse(
   rate: 'errorRate' | 'rejectRate',
   exposed: CanaryGroup,

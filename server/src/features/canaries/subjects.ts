@@ -55,7 +55,8 @@ export function moveEdits(
   details?: EditNote['details'],
 ): Edit[] {
   const note = { action: `canary.${move.action}`, details };
-  // Starting one is an editor's change of definition. Moving it on or back is not, and never waits for an approval.
+  // Starting a canary changes a definition, and needs an editor. Advancing it or rolling it back never waits for
+  // approval.
   const steered: Kind<StoredCanary> = { ...subject.canaryKind, role: 'operator' };
   if ('canary' in move) return [edit(steered, place, move.canary, note)];
   const canary = documents.value(subject.canaryKind, place);

@@ -1,4 +1,4 @@
-// The statements of the write path. Each takes the manager of its transaction.
+// The SQL statements of the write path. Each takes the manager of its transaction.
 import type { ServiceRevision } from '@spillway/contract';
 import type { EntityManager } from 'typeorm';
 import { documentId, WHOLE_ENV, type Edit, type Place } from '../../model/document.js';
@@ -18,8 +18,8 @@ export interface Previous {
 }
 
 /**
- * Changes to an environment take turns. So revisions rise in the order of commits, a change may span services without
- * any order of locks to keep, and what a plan has read is still true when it is written.
+ * Changes to an environment run one at a time. So revisions rise in commit order, a change may span services with no
+ * lock order to get wrong, and what a change has read is still true when it is written.
  */
 export async function lockEnvironment(manager: EntityManager, env: string): Promise<{ isProtected: boolean }> {
   const [row] = await manager.query<{ isProtected: boolean }[]>(

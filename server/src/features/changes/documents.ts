@@ -32,7 +32,7 @@ export class DocumentReader {
     return new DocumentSet(documents);
   }
 
-  /** Reads what lies at these places. It may read a little more. */
+  /** Reads the documents at these places. It may read a little more. */
   loadAt(kinds: readonly Kind[], places: readonly Place[]): Promise<DocumentSet> {
     return this.load(kinds, around(places));
   }

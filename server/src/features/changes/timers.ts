@@ -58,7 +58,7 @@ export class Timers implements OnApplicationBootstrap {
     for (const { env, due } of waiting) await this.ticker.once(`run timers in ${env}`, () => this.runIn(env, due));
   }
 
-  /** As one change. If that fails, one at a time, so that a timer that cannot run holds up no other. */
+  /** As one change. If that fails, one at a time, so that a timer that cannot run does not block the others. */
   private async runIn(env: string, due: Address[]): Promise<void> {
     try {
       await this.commit(env);

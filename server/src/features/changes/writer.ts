@@ -190,7 +190,10 @@ export class Writer {
       : this.apply(documents, planned, context, isProtected);
   }
 
-  /** Makes the change and takes it back, so that what could never be applied is refused now rather than on approval. */
+  /**
+   * Makes the change and rolls it back, so that a change that could never be applied is refused now, and not on
+   * approval.
+   */
   private async holdBack(
     documents: DocumentReader,
     edits: Edit[],

@@ -15,7 +15,10 @@ const STALE_AFTER_MS = 15_000;
 
 type Heard = Backlog & { at: number };
 
-/** The work itself lives in each app's own database. All its workers read the same table, so the latest report stands. */
+/**
+ * The work itself lives in each app's own database. All its workers read the same table, so only the latest report
+ * matters.
+ */
 @Controller()
 export class DeferredController implements OnModuleInit {
   private readonly heard = new Map<string, LRUCache<string, Heard>>();

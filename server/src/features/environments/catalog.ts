@@ -23,7 +23,7 @@ function readHeads(manager: EntityManager, env?: string, service?: string): Prom
 /** Which environments and services exist. */
 @Injectable()
 export class Catalog {
-  /** Environments are never deleted, so one that has been seen needs no second look. */
+  /** Environments are never deleted, so one that has been seen need not be looked up again. */
   private readonly seen = new Set<string>();
 
   constructor(private readonly database: DataSource) {}

@@ -12,8 +12,8 @@ const SWAP_EVERY_MS = 500;
 const UPKEEP_EVERY_MS = 1000;
 
 /**
- * Shares out fleet-wide rates. Each node answers its own instances from memory, and swaps only totals with the other
- * nodes. While the database is down it goes by their last totals, so that no node hands out the whole rate.
+ * Shares out fleet-wide rates. Each node answers its own instances from memory, and exchanges only totals with the
+ * other nodes. While the database is down it goes by their last totals, so that no node hands out the whole rate.
  */
 @Injectable()
 export class Leases implements OnModuleInit {

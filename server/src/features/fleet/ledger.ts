@@ -4,7 +4,7 @@ import { shareOf, type Claims } from './share.js';
 
 const MOST_LISTED = 100;
 
-/** One limit on one node. It is plain data, since nodes swap it. */
+/** One limit on one node. It is plain data, since nodes exchange it. */
 export interface Summary extends Pick<FleetLimit, 'modes' | 'instances'> {
   id: string;
 }
@@ -63,7 +63,7 @@ export class Ledger<Holder extends { instance: string }> {
     return leases;
   }
 
-  /** Drops those whose lease has run out, and adds the rest up afresh so that rounding does not gather. */
+  /** Drops instances whose lease has expired, and sums the rest again so that rounding errors do not add up. */
   expire(now: number): void {
     for (const [id, account] of this.accounts) {
       account.claimants = account.demand = 0;

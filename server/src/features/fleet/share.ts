@@ -9,9 +9,9 @@ export interface Claims {
 }
 
 /**
- * One instance's part of a limit. Each gets what it asks for and an even part of the rest; when they ask for more than
- * there is, all are cut in proportion, so a call has the same chance wherever it lands. The parts of instances that
- * are known of but not heard from are kept for them, since they may be running on their fallback.
+ * One instance's share of a limit. Each gets what it asks for, plus an equal part of the rest. When they ask for more
+ * than there is, all are cut in proportion, so a call has the same chance on any instance. Shares are kept for known
+ * instances that are silent, since they may be running on their fallback.
  */
 export function shareOf(demand: number, all: Claims, fleetSize: number): number {
   const spare = Math.max(0, 1 - all.demand);

@@ -7,7 +7,7 @@ import { LEVEL } from '../../model/state-kinds.js';
 
 type Preview = ResponseOf<typeof levelsApi.preview>['keys'];
 
-/** The switches that a level would take or let go, for one service or the whole environment. */
+/** The switches that a level would degrade or restore, for one service or the whole environment. */
 export function previewLevel(documents: DocumentSet, scope: string, level: Level['level']): Preview {
   const at = { service: scope, key: '' };
   const current = documents.value(LEVEL, at)?.level ?? 0;

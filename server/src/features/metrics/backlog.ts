@@ -1,6 +1,6 @@
 const LONGEST_WAIT_SECONDS = 60;
 
-/** What waits to be stored. While the database is away it keeps the last minute, and no more. */
+/** What waits to be stored. While the database is down it keeps the last minute, and no more. */
 export class Backlog<Item extends { second: number }> {
   private waiting: Item[] = [];
 

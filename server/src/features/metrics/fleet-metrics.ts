@@ -8,7 +8,7 @@ import { frameAt, WHOLE_SERVICE } from './frame.js';
 import { Intake } from './intake.js';
 import { FleetView, LIVE_SECONDS } from './live-window.js';
 
-/** How long after a frame ends the other nodes are given to store it. */
+/** How long other nodes have to store a frame after it ends. */
 const SETTLE_MS = 150;
 /** A node whose writes are further behind than this is missed by the live view. */
 const MOST_LAG_SECONDS = 10;
@@ -31,7 +31,7 @@ export class FleetMetrics {
     return frameAt(serverTime() - (this.node.isAlone ? 0 : SETTLE_MS));
   }
 
-  /** The end of the last whole second that is. */
+  /** The end of the last whole second that is complete. */
   get end(): number {
     return Math.floor(this.edge);
   }

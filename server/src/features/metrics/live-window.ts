@@ -50,7 +50,7 @@ export class Span {
     return new Map([...samples].map(([instance, list]) => [instance, figuresOf(list, this.seconds)]));
   }
 
-  /** The breakers that are not closed, by each node's latest word. */
+  /** The breakers that are not closed, according to each node's latest frame. */
   tripped(): Map<string, Tripped> {
     const recent = this.frames.filter(({ second }) => second >= this.end - BREAKER_KEPT_MS / 1000);
     const latest = new Map(recent.sort((a, b) => a.second - b.second).map((frame) => [frame.node, frame]));

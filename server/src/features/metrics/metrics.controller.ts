@@ -48,7 +48,7 @@ export class MetricsController {
     const leastStep = Math.ceil((to - from) / points);
     const resolution = leastStep < MINUTE ? this.history.resolutionAt(from) : MINUTE;
     const step = Math.ceil(leastStep / resolution) * resolution;
-    // Steps start at fixed times, so that a chart that is fetched again does not shimmer.
+    // Steps start at fixed times, so that a chart that is fetched again does not shift.
     const range = { from: Math.max(floorTo(from, step), floorTo(to - 1, step) - (points - 1) * step), to };
     return seriesOf(await this.history.ticks(call, range, resolution), range, step);
   }

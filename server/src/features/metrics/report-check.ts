@@ -60,8 +60,8 @@ const envelopeSchema = z.object({
 });
 
 /**
- * The sound entries of a report, or undefined if it is no report at all. A bad entry is left out by itself, so that
- * one broken gauge or key does not blind the triggers of all the others.
+ * The valid entries of a report, or undefined if it is no report at all. A bad entry is left out by itself, so that one
+ * broken gauge or key does not blind the triggers of all the others.
  */
 export function checkReport(sent: unknown): { report: Required<Report>; badEntries: number } | undefined {
   const { data } = envelopeSchema.safeParse(sent);

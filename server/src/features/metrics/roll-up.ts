@@ -14,7 +14,7 @@ const GRACE_SECONDS = 5;
 const SECONDS_A_READ = 5;
 const KEYS_A_WRITE = 50;
 
-/** Once a minute, the leader turns the feed into history and lets go of what is too old. */
+/** Once a minute, the leader turns the feed into history and deletes what is too old. */
 @Injectable()
 export class RollUp implements OnModuleInit {
   /** Not stored: a new leader goes over all that the feed still holds. */

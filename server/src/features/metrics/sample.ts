@@ -95,7 +95,7 @@ export function figuresOf(samples: Iterable<Sample>, seconds: number): Figures {
     calls,
     realCalls,
     qps: rounded(calls / seconds),
-    // A timeout is a failure: otherwise a dependency that hangs would read as well, and be restored.
+    // A timeout is a failure: otherwise a dependency that hangs would look healthy, and be restored.
     errorRate: share(errors + timeouts, realCalls),
     timeoutRate: share(timeouts, realCalls),
     rejectRate: share(limited + open, calls - degraded),

@@ -6,7 +6,7 @@ import type { Frame, FrameName, GaugeSample, Tripped, TrippedInstance, ValueCoun
 import { mergeSamples, sampleOf, type Sample } from './sample.js';
 
 const MOST_UNRULED_KEYS = 500;
-/** A name that has not been reported for this long gives up its place. */
+/** A name that has not been reported for this long is forgotten. */
 const NAME_KEPT_MS = 600_000;
 /** An instance that stops reporting for this long no longer counts as tripped. */
 export const BREAKER_KEPT_MS = 3000;
@@ -32,7 +32,7 @@ interface ReportedBreaker {
   tripped: TrippedInstance;
 }
 
-/** Gives a bounded number of places to names, first come first served. */
+/** Admits a limited number of names, first come first served. */
 class Places {
   private readonly seenAt = new Map<string, number>();
 

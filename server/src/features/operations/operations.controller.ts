@@ -46,7 +46,7 @@ export class OperationsController {
     const environments = await this.catalog.environments();
     return transactOnce(this.database, call, async (manager) => {
       for (const { name: env } of environments) await lockEnvironment(manager, env);
-      // From the clock, since the epochs begun after the backup was made are lost with the rest.
+      // Taken from the clock, since the database has lost any epoch that began after the backup.
       const [[after]] = await manager.query<[[{ epoch: number }]]>(
         'UPDATE install SET epoch = greatest(epoch + 1, $1) RETURNING epoch::float8',
         [serverTime()],

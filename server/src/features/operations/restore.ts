@@ -5,7 +5,7 @@ import { quoted, tablesToBackUp, type Table } from './tables.js';
 
 const staged = (table: Table): string => quoted(`restoring_${table.name}`);
 
-/** Builds the tables as they were when the backup was made, each with an empty twin to gather its rows in. */
+/** Builds the tables as they were when the backup was made, each with an empty staging table for its rows. */
 async function prepare(manager: EntityManager, { migrations }: Header): Promise<Table[]> {
   if ((await tablesToBackUp(manager)).length > 0) {
     throw new Error('A backup is restored only into an empty database. Name a new SPILLWAY_DATA_DIR or DATABASE_URL');

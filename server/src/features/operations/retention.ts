@@ -29,7 +29,7 @@ export class Retention implements OnModuleInit {
     const { SPILLWAY_AUDIT_RETENTION_DAYS: auditDays, SPILLWAY_ALERT_RETENTION: alerts } = config.read(VARIABLES);
     this.ages = [
       ['audit', 'at', auditDays && auditDays * DAY_MS],
-      // A request that still waits has no decision, and so no age.
+      // A request that is still waiting has no decision time, so it is never deleted.
       ['approvals', `(decision ->> 'at')::timestamptz`, auditDays && auditDays * DAY_MS],
       ['alerts', 'at', toMs(alerts)],
       ['alert_deliveries', 'at', toMs(alerts)],

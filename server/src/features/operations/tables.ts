@@ -7,7 +7,9 @@ export interface Table {
   columns: { name: string; type: string; isIdentity: boolean }[];
 }
 
-/** What running nodes rebuild, and sign-ins and one-time links, which a restore must not bring back to life. */
+/**
+ * Left out of a backup: what running nodes rebuild, and sessions and one-time links, which a restore must not revive.
+ */
 const NOT_BACKED_UP = ['migrations', 'clock', 'leader', 'nodes', 'node_views', 'metric_feed', 'sessions', 'links'];
 
 export const quoted = (name: string): string => pg.escapeIdentifier(name);

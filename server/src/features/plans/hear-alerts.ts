@@ -36,7 +36,7 @@ export function hearAlerts(before: HeardAlerts, delivered: Delivered): { heard: 
   for (const alert of delivered.filter((each) => each.status === 'firing' && !over.has(idOf(each)))) {
     const heard = firing.get(alert.fingerprint);
     if (heard !== undefined && (heard === idOf(alert) || beganBefore(idOf(alert), startOf(heard)))) continue;
-    // An alert that fires anew takes the place of its earlier self, whose end may never have been delivered.
+    // An alert that fires again replaces its earlier entry, whose end may never have been delivered.
     firing.set(alert.fingerprint, idOf(alert));
     fresh.push(alert);
   }

@@ -4,7 +4,10 @@ import { isInForce, type HeardAlerts } from '../../model/plan-kinds.js';
 import { earliest, hasPassed } from '../../platform/time.js';
 import { isDue } from './schedule.js';
 
-/** After the clock is set back a little, a start is not repeated. A date further ahead than this was never true. */
+/**
+ * After the clock is set back a little, a start is not repeated. A stored date further ahead than this came from a
+ * wrong clock.
+ */
 const FURTHEST_AHEAD_MS = 86_400_000;
 
 export interface PlanInputs {

@@ -22,7 +22,7 @@ function whyIdle({ tighten }: PlanStep, rule: Rule | undefined): string | undefi
   return rule.degrade?.mode === 'shadow' ? 'is in shadow mode, where a hold degrades nothing' : undefined;
 }
 
-/** What would keep a plan from doing what it says. It is better heard when saving than on the night. */
+/** What would keep a plan from doing what it says. It is reported on saving, and not first during an incident. */
 export function planFaults(plan: Plan, documents: DocumentSet, now: number): ValidationIssue[] {
   const stepFaults = plan.steps.flatMap((step, index) =>
     placesOfStep(step).flatMap((place) => {

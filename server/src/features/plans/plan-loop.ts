@@ -49,7 +49,7 @@ export class PlanLoop implements OnModuleInit {
   private async look(env: string, fence: Fence): Promise<void> {
     const documents = await this.documents.in(env).load(INPUT_KINDS, { services: [] });
     for (const name of new Set([...documents.all(PLAN), ...documents.all(PLAN_RUN)].map(({ key }) => key))) {
-      // One at a time, so that a plan that cannot move holds up no other.
+      // One at a time, so that a plan that cannot move does not block the others.
       await this.ticker.once(`move plan ${env}/${name}`, async () => {
         const run = documents.value(PLAN_RUN, planPlace(name));
         const stopReason = isInForce(run) ? await this.guards.stopReason(env, name, run, serverTime()) : undefined;
@@ -69,7 +69,7 @@ export class PlanLoop implements OnModuleInit {
     await this.writer.commit({ env, actor: automation(`plan ${name}`), reason, fence }, async (reader, context) => {
       const inputs = inputsOf(await reader.loadAt(INPUT_KINDS, [planPlace(name)]), name, stopReason);
       const plan = move === 'start' ? inputs.plan?.value : inputs.run?.plan;
-      // A person may have got there first.
+      // A person may already have made this move.
       if (plan === undefined || nextMove(inputs, context.now)?.move !== move) return { edits: [] };
       const documents = await reader.loadAt(RUN_KINDS, placesOf(plan));
       if (move === 'start' || inputs.run === undefined)

@@ -59,7 +59,7 @@ export class PlansController {
   async put(@Checked() call: Call<typeof api.put>): Answer<typeof api.put> {
     const { plan, expectedVersion } = call.body;
     parse(z.object({ plan: plainName }), call);
-    // Before the faults, which would tell of another team's rules.
+    // Authorise before validating, since the errors would reveal another team's rules.
     for (const service of servicesOf(plan)) requireRole(call.actor, 'editor', { env: call.env, service });
     for (const service of servicesWatchedBy(plan)) requireRole(call.actor, 'viewer', { env: call.env, service });
     const { versions } = await this.writer.commit(changeOf(call), async (documents, { now }) => {
@@ -127,7 +127,8 @@ export class PlansController {
       const documents = await reader.loadAt([PLAN_RUN, HEARD_ALERTS, FREEZE], [at]);
       const run = documents.value(PLAN_RUN, at);
       const wasInForce = isInForce(run);
-      // What fires during a freeze is left unheard, so that Alertmanager's repeat starts the plan after it.
+      // An alert that fires during a freeze is not recorded, so that Alertmanager's repeat starts the plan after the
+      // freeze.
       const isDeaf = !wasInForce && documents.get(FREEZE, ENV_PLACE) !== undefined;
       const delivered = body.alerts.filter(({ status }) => status === 'resolved' || !isDeaf);
       const { heard, fresh } = hearAlerts(documents.value(HEARD_ALERTS, at) ?? { firing: [], resolved: [] }, delivered);

@@ -10,7 +10,7 @@ import { PlansController } from './plans.controller.js';
 export class PlansModule implements OnModuleInit {
   constructor(private readonly writer: Writer) {}
 
-  /** A plan in force keeps its definition, however it is deleted: it is the handle by which it is undone. */
+  /** A plan in force cannot be deleted by any route, since its definition is needed to undo it. */
   onModuleInit(): void {
     this.writer.beforeCommit(async ({ writes }, documents) => {
       for (const deleted of writes.filter(({ kind, value }) => kind === PLAN && value === null)) {

@@ -23,7 +23,7 @@ function lastOfEach(edits: readonly Edit[]): Edit[] {
   return [...new Map(edits.map((each) => [`${each.kind.name}/${describePlace(each)}`, each])).values()];
 }
 
-/** A key or limit that has gone since the plan was saved is passed over, and named, so that the rest still happens. */
+/** A key or limit that has gone since the plan was saved is skipped and reported, so that the rest still happens. */
 function stepEdits(
   name: string,
   step: PlanStep,
@@ -87,7 +87,7 @@ export function startRun(
   return continueRun(name, run, documents, context.now);
 }
 
-/** A new alert is owed a whole `undoAfter`, however near its end the run is that it finds in force. */
+/** A new alert restarts the whole `undoAfter`, even if the run in force is about to end. */
 export function prolongRun(name: string, run: PlanRun, now: number): Edit[] {
   const { steps, undoAfter, drill } = run.plan;
   if (undoAfter === undefined || drill !== undefined || run.stepsDone < steps.length) return [];

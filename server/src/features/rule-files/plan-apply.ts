@@ -56,7 +56,7 @@ function compareService(
     if (!covers(name)) continue;
     const [before, after] = [current.get(id)?.value ?? null, given.has(id) ? value : null];
     const digest = after === null ? undefined : digestOf(after);
-    // The blank rule that a first degrade leaves is nobody's work: a file may fill it, and need not list it.
+    // The blank rule that a first degrade creates counts as no edit: a file may fill it in, and need not list it.
     const isPlaceholder = digests.get(id) === BLANK && !baseline.has(id);
     if (isPlaceholder && after === null) continue;
     const edited = digests.get(id) !== baseline.get(id) && !isPlaceholder;

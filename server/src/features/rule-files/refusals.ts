@@ -32,7 +32,7 @@ function whySettingsNotWritten(changes: readonly Difference[], after: DocumentSe
     const setting = after.value(SETTING, change);
     const faults = setting ? schemaFaultsAt(after, change, setting) : [];
     if (faults.length > 0) reasons.push(describeFaults(faults));
-    // A schema that cannot be used may have run until its timeout, and so may each of a thousand more.
+    // Checking a bad schema may take until its timeout, and there may be a thousand more.
     if (reasons.length === MOST_FAULTS || faults.some(({ field }) => field === 'schema')) break;
   }
   return reasons;

@@ -4,7 +4,7 @@ import { Ajv, type ErrorObject } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Setting } from '../../model/setting-kinds.js';
 
-/** A schema's `pattern` can take for ever on some text, and the server has pushes to make. */
+/** A schema's `pattern` can take for ever on some text, and must not block the server. */
 const LONGEST_CHECK_MS = 250;
 
 const OPTIONS = { strictTypes: false, strictTuples: false, validateFormats: false, logger: false } as const;

@@ -21,8 +21,8 @@ export class Switches {
   ) {}
 
   /**
-   * A key that the code is seen to use gets a blank rule on the spot, so that nothing stands between an operator and a
-   * kill. Any other key without a rule is taken for a typo: calling that degraded would be a false comfort.
+   * A key that instances are known to use gets a blank rule at once, so that nothing delays a kill. Any other key
+   * without a rule is treated as a typo, since reporting it as degraded would mislead the operator.
    */
   async actOnOne(
     request: ChangeRequest,

@@ -74,7 +74,8 @@ function reconcile(
 }
 
 function standsAside({ definition: { mode }, observation }: Situation): Reason['code'] | undefined {
-  // Editing a rule never changes state, so a hold that outlives its armed trigger waits for a person.
+  // Editing a rule never changes state, so if the trigger is removed or disarmed, its hold stays until a person
+  // releases it.
   if (mode === 'off' || (mode === 'shadow' && observation.hold)) return 'off';
   if (observation.frozen) return 'frozen';
   if (observation.pinned) return 'pinned';
@@ -150,7 +151,7 @@ function observe(
   // A breaker's probes are enough to degrade on. Recovery always needs the whole sample.
   const { minCalls, health } = definition;
   const bad = watch(definition.when, state.bad, { ...context, judging: { minCalls, health, trustsBreaker: true } });
-  // Time spent well counts towards recovery only once there is something to recover from.
+  // Healthy time counts towards recovery only while the key is degraded.
   const isAlarmed = state.percent > 0 || state.askedAt !== null;
   const good = isAlarmed
     ? watch(definition.recoverWhen, state.good, context)

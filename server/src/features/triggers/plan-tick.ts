@@ -8,7 +8,7 @@ import { withoutStreaks } from './trigger-state.js';
 import { describeCommand } from './wording.js';
 
 export interface Tick extends TriggerInputs, Pick<ChangeContext, 'actor'> {
-  /** Nobody has watched for a while, so stored streaks prove nothing. */
+  /** The loop has not run for a while, so stored streaks are out of date. */
   isAfterGap: boolean;
 }
 

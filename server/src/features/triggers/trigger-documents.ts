@@ -1,4 +1,4 @@
-// How triggers lie in an environment's documents.
+// How triggers are stored in an environment's documents.
 import { isDeepStrictEqual } from 'node:util';
 import { triggerDefinition, type Degrade, type Hold, type TriggerDefinition } from '@spillway/contract';
 import { edit, type Edit, type EditNote, type Kind, type ChangeContext, type Place } from '../../model/document.js';
@@ -12,7 +12,7 @@ import type { FleetView } from '../metrics/live-window.js';
 import type { Observation } from './decide.js';
 import { RESTING, withoutStreaks } from './trigger-state.js';
 
-/** For a move that the entry of its hold already puts in the audit log. */
+/** For a move whose hold already has an entry in the audit log. */
 export const UNAUDITED_POSITION: Kind<TriggerPosition> = { ...TRIGGER_POSITION, bookkeeping: true };
 
 /** What can change without a new revision of the service. */
@@ -76,7 +76,7 @@ export interface TriggerInputs {
   now: number;
 }
 
-/** A trigger at rest stores nothing, so that a tick reads only those that are active. */
+/** An idle trigger stores nothing, so that a tick reads only those that are active. */
 export function stateEdits(documents: DocumentSet, trigger: Trigger, state: TriggerState, audit?: EditNote): Edit[] {
   const { bad, good, ...rest } = state;
   const position = isDeepStrictEqual(withoutStreaks(state), RESTING) ? null : rest;

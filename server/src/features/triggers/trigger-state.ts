@@ -18,10 +18,10 @@ export const RESTING: TriggerState = {
   good: [],
 };
 
-/** After an edit, or a spell in which nobody watched, a condition must be met for its whole `for` again. */
+/** After an edit, or a gap in which the loop did not run, a condition must be met for its whole `for` again. */
 export const withoutStreaks = (state: TriggerState): TriggerState => ({ ...state, bad: [], good: [] });
 
-/** Instants that were stored before the clock was set back would keep it waiting until they came round again. */
+/** Times stored before the clock was set back lie in the future, and would make the trigger wait until then. */
 export function notAhead(state: TriggerState, now: number): TriggerState {
   const atMost = (at: number, latest = now): number => (at > latest + TOLERANCE_MS ? latest : at);
   const unlessAhead = (streak: Streak): Streak =>
@@ -48,7 +48,7 @@ export function backOffMs({ recoverWhen, stepEveryMs }: TriggerDefinition, { rel
   return Math.max(longestFor(recoverWhen), stepEveryMs) * (2 ** relapses - 1);
 }
 
-/** The next step that degrades more than is degraded already, by anyone. */
+/** The next step above the share that is already degraded, by any hold. */
 export function stepAbove({ steps }: TriggerDefinition, percent: number): number | undefined {
   return steps.find((step) => step > percent);
 }

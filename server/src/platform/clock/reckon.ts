@@ -3,7 +3,7 @@ import { TOLERANCE_MS } from './server-time.js';
 
 /** A wall clock that has stepped is believed once it has kept to its new time for this long. */
 export const BELIEVE_AFTER_MS = 300_000;
-/** How long the server must run after a leap before anything is deleted because of it. */
+/** How long the server must run after a jump in time before anything is deleted because of it. */
 export const PROVE_AFTER_MS = 86_400_000;
 const SHORTEST_LEAP_MS = 60_000;
 
@@ -59,7 +59,9 @@ export function reckon(last: Reckoning | undefined, wall: number, counted: numbe
   return { time, wall, steppedAt, followedMs: last.followedMs, leaps: leaps.filter(({ provenAt }) => provenAt > time) };
 }
 
-/** The reckoning after following the wall clock's step, if that is due. One that takes back a leap is due at once. */
+/**
+ * The state after following the wall clock's step, if that is due. A step that undoes an earlier jump is due at once.
+ */
 export function follow(reckoning: Reckoning): Reckoning | undefined {
   const { time, wall, steppedAt, followedMs, leaps } = reckoning;
   if (steppedAt === null) return undefined;

@@ -1,6 +1,6 @@
 // The time that everything in the server reads. It runs on the monotonic clock, and only `Timekeeper` sets it.
 
-/** A correction up to this size is waited out, so that the time does not go back. */
+/** For a correction up to this size the time stands still, so that the time does not go back. */
 export const TOLERANCE_MS = 2000;
 
 let origin = Date.now() - performance.now();
@@ -15,7 +15,7 @@ export function serverTime(): number {
 
 export const serverDate = (): Date => new Date(serverTime());
 
-/** What to measure age by before deleting. It leaves out recent leaps of the time, which may yet prove false. */
+/** What to measure age by before deleting. It leaves out recent jumps in time, which may yet prove false. */
 export const provenTime = (): number => serverTime() - unprovenMs;
 
 /** The time at which `performance.now()` gave `monotonic`. */

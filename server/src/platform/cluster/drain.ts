@@ -23,7 +23,7 @@ export class Drain {
 
   async run(): Promise<void> {
     this.hasBegun = true;
-    // With no other node there is nowhere to go, and waiting would only lengthen a restart.
+    // With no other node the instances have nowhere to go, and waiting would only lengthen a restart.
     if (this.peers.count === 0) return;
     const instances = [...this.sockets.io.sockets.sockets.values()];
     const perBatch = Math.ceil(instances.length / BATCHES);

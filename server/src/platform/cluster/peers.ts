@@ -10,7 +10,7 @@ import { changedParts, partsOfList, topicsOfList, type Parts } from './parts.js'
 const CHECK_IN_EVERY_MS = 1000;
 const SHARE_EVERY_MS = 100;
 const GONE_AFTER = '5 seconds';
-/** No JSON is empty, so a part that is noted as this is always written or deleted. */
+/** JSON is never empty, so a part recorded with this value is always written or deleted. */
 const UNKNOWN = '';
 
 /** Something that each node knows only about its own instances, and that any node must be able to show whole. */
@@ -27,7 +27,7 @@ interface Entry extends ServiceRef {
   stored: Parts;
 }
 
-/** Knows which other nodes are alive, and swaps views with them through the database. */
+/** Knows which other nodes are alive, and exchanges views with them through the database. */
 @Injectable()
 export class Peers implements OnModuleInit, BeforeApplicationShutdown {
   private others: string[] = [];
@@ -82,7 +82,7 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
       [this.node.id, GONE_AFTER],
     );
     this.others = me?.others ?? [];
-    // Its views went with its row, if it was away for long.
+    // If this node was away for long, its row was deleted, and its views with it.
     if (me?.isNew) this.shareAgain(this.entries.values());
   }
 
@@ -111,7 +111,7 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
     };
   }
 
-  /** For when it is not known what the database holds of them. */
+  /** For when this node does not know which of its views the database has. */
   private shareAgain(entries: Iterable<Entry>): void {
     for (const entry of entries) {
       for (const topic of entry.stored.keys()) entry.stored.set(topic, UNKNOWN);

@@ -11,7 +11,7 @@ export class DatabaseUnreachable extends Error {
   }
 }
 
-/** Whether an error means that the database is away, rather than that a query is wrong. */
+/** Whether an error means that the database is unavailable, rather than that a query is wrong. */
 export function isDatabaseOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   const { code, severity } = error as { code?: string; severity?: string };

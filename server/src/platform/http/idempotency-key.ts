@@ -11,7 +11,10 @@ export interface Idempotency {
   key: string;
   /** A digest, to catch a key that is reused. */
   request: string;
-  /** Encrypts the stored answer, which may be a new token. It comes from the caller's credential, which is not stored. */
+  /**
+   * Encrypts the stored answer, which may be a new token. It is derived from the caller's credential, which is not
+   * stored.
+   */
   seal: Buffer;
 }
 

@@ -99,7 +99,7 @@ export default function AuditPage(): ReactNode {
   const from = (start: string | undefined): UrlState => ({ ...url, entry: undefined, cursor: start });
   const exporting = useMutation({
     mutationFn: () => call(auditApi.exportCsv, { env, query: filters }),
-    // Reading the answer as text drops the mark by which a spreadsheet knows UTF-8.
+    // Reading the answer as text drops the byte order mark, which tells a spreadsheet that it is UTF-8.
     onSuccess: (text) => download(`spillway-audit-${env}.csv`, `\uFEFF${text}`, 'text/csv'),
   });
   const csv = (

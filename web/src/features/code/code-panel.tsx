@@ -6,7 +6,7 @@ import { Notice } from '../../ui/states';
 import { CodeParts } from './code-parts';
 import { useCodeText } from './messages';
 
-/** Says where what is shown of the code does not hold for the whole fleet. */
+/** Says when the code that is shown is not that of every instance. */
 export function CodeCaveats({ code: { versions, unknown } }: { code: KeyInCode }): ReactNode {
   const t = useCodeText();
   return (

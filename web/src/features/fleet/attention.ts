@@ -2,7 +2,7 @@ import type { Instance } from '@spillway/contract';
 
 export const FLEET_TOPICS = ['instances'];
 
-/** Every change leaves every instance behind for a moment. */
+/** After any change, every instance is behind for a moment, which is no cause for attention. */
 const USUAL_LAG_MS = 2000;
 
 export function needsAttention({ connected, status, lagMs, warnings }: Instance): boolean {

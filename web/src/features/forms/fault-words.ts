@@ -1,6 +1,6 @@
 import type { Language } from '../../lib/i18n';
 
-/** The contract words its faults in English. Any that is not here is shown as it is. */
+/** The contract's validation messages are in English. Any that is not here is shown as it is. */
 const CHINESE: [RegExp, string][] = [
   [/^is required$|^must not be empty$/, '必填'],
   [/^is required with (\w+).*/, '填写了 $1 时必填'],

@@ -31,7 +31,7 @@ function isHeldOnlyByLevel({ state }: RuleView): boolean {
   return !isOverridden(state) && state.holds.every(({ source }) => source === 'level');
 }
 
-/** Worst first. The order rests on no live figure, so that rows do not trade places from second to second. */
+/** Worst first. The order depends on no live figure, so that rows do not swap places from second to second. */
 const SEVERITIES: ((concern: Concern) => unknown)[] = [
   ({ trigger }) => trigger?.askedAt ?? trigger?.latched,
   ({ summary }) => summary && isUnwell(summary),
@@ -42,7 +42,7 @@ const SEVERITIES: ((concern: Concern) => unknown)[] = [
   ({ view }) => view && !isHeldOnlyByLevel(view),
 ];
 
-/** Keys that only a level holds are left out: the level stands for them. */
+/** Keys that only a level holds are left out: the level's own card covers them. */
 export function concernsOf(
   abnormal: RuleView[],
   summaries: KeySummary[] = [],

@@ -81,7 +81,8 @@ function LimitForm({
   const at = ['limits', index];
   const algorithm = algorithmOf(limit as Partial<Limit> as Limit);
   const form = ALGORITHM_FORMS[algorithm];
-  // Arrow keys pass through every algorithm on the way, so what one drops comes back until something else is edited.
+  // Arrow keys pass through every algorithm in turn, so fields that one drops are restored until something else is
+  // edited.
   const [last, setLast] = useState<{ from: Draft; to: Draft }>();
   function changeTo(next: Algorithm): void {
     const from = last?.to === limit ? last.from : limit;

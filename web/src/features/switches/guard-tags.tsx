@@ -7,7 +7,7 @@ import { isFailing } from '../key-state/concerns';
 import { useKeyStateText } from '../key-state/messages';
 import { useSwitchText } from './messages';
 
-/** Nothing while every breaker is closed and free. */
+/** Shows nothing while every breaker is closed and not forced. */
 export function BreakerTag({
   breakers,
   force,

@@ -116,7 +116,10 @@ function useFromAlert(): (alert: Alert) => TimelineEvent {
   };
 }
 
-/** An open breaker probes every few seconds, which would drown the rest, so probes show only among breakers alone. */
+/**
+ * An open breaker probes every few seconds, which would hide other events, so probes show only when the list is
+ * filtered to breakers.
+ */
 export function useEvents(filter: { service?: string; from?: string; to?: string }, show: string): Events {
   const input = { env: useEnv(), query: { ...filter, limit: MOST_OF_A_KIND } };
   const changes = useApi(auditApi.list, input, { keepPrevious: true });

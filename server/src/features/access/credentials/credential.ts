@@ -22,7 +22,7 @@ export function personActor({ id, email, grants }: PersonRow): Actor {
 }
 
 function tokenActor({ id, name, env, service, grants }: TokenRow, owner: PersonRow | undefined): Actor {
-  // The suffix keeps a token from passing as a person in the audit log.
+  // The suffix keeps a token from looking like a person in the audit log.
   const token = { kind: 'token', id, name: `${name} (token${owner ? ` of ${owner.email}` : ''})` } as const;
   if (env !== null && service !== null) return { ...token, grants: [], sdk: { env, service } };
   return { ...token, grants: owner ? intersect(grants, owner.grants) : grants, personId: owner?.id };

@@ -21,7 +21,7 @@ function adminCredentials(token: string | undefined): Credential[] {
   return [{ hash: digest(token), actor, expiresAt: Infinity }];
 }
 
-/** This node's copy of every credential, so that checking one needs no query and outlives the database. */
+/** This node's copy of every credential, so that checking one needs no query and works while the database is down. */
 @Injectable()
 export class Roster implements OnModuleInit {
   private byHash = new Map<string, Credential>();

@@ -20,7 +20,10 @@ const REDISCOVER_MS = 3_600_000;
 /** Some providers send the flag as text. */
 const verifiedClaim = z.union([z.boolean(), z.stringbool()]).optional().catch(false);
 
-/** All three follow from a secret that only the starting tab holds, so any node can finish and none stores anything. */
+/**
+ * All three are derived from a secret that only the starting tab holds, so any node can finish and none stores
+ * anything.
+ */
 function checksOf(attempt: string): Record<'state' | 'nonce' | 'verifier', string> {
   const derive = (use: string): string => digest(`${use} ${attempt}`);
   return { state: derive('state'), nonce: derive('nonce'), verifier: derive('verifier') };

@@ -29,7 +29,7 @@ export interface OidcSettings {
   issuer: URL;
   clientId: string;
   clientSecret?: string;
-  /** For a provider that lists both methods and holds each client to one. */
+  /** For a provider that lists both methods and allows each client only one. */
   clientAuth?: (typeof CLIENT_AUTHS)[number];
   label: string;
   /** People at these domains may join without an invitation, and get `role` everywhere, if there is one. */

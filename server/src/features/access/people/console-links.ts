@@ -1,4 +1,4 @@
-// Links for whoever runs the server or holds its database, and so needs no account to be trusted.
+// Links for whoever runs the server or has its database. That access is proof enough, so they need no account.
 import type { INestApplication } from '@nestjs/common';
 import type { OneTimeLink } from '@spillway/contract';
 import { DataSource } from 'typeorm';

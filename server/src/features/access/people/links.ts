@@ -19,7 +19,10 @@ interface Given {
   passwordHash?: string;
 }
 
-/** A person's new link replaces their earlier ones. Set-up links stand side by side, since each node prints its own. */
+/**
+ * A person's new link replaces their earlier ones. Several set-up links can be valid at once, since each node prints
+ * its own.
+ */
 export async function makeLink(
   manager: EntityManager,
   origin: string,
@@ -62,7 +65,7 @@ export async function findLink(
   };
 }
 
-/** Uses a link up, does what it is for, and gives the person to sign in. */
+/** Spends a link, performs its action, and returns the person to sign in. */
 export async function redeemLink(manager: EntityManager, secret: string, given: Given): Promise<PersonRow> {
   const { purpose, person } = await findLink(manager, secret);
   const { email, name, passwordHash } = given;

@@ -20,8 +20,8 @@ function shownTo(actor: Actor, person: PersonRow): Person {
 }
 
 /**
- * A team's admin gives roles within the team. Whatever yields a person's link is for admins of the whole install,
- * since whoever holds the link can become that person, with the roles that other teams give them.
+ * A team's admin gives roles within the team. Anything that returns a person's link is only for admins of the whole
+ * install, since whoever holds the link can become that person, with the roles that other teams give them.
  */
 @Controller()
 export class PeopleController {

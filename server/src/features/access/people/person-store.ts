@@ -1,4 +1,4 @@
-// The statements about people. Each takes the manager of its transaction.
+// The SQL statements about people. Each takes the manager of its transaction.
 import { randomUUID } from 'node:crypto';
 import type { Grant } from '@spillway/contract';
 import { Not, type EntityManager } from 'typeorm';

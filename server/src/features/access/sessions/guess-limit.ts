@@ -10,7 +10,7 @@ const TRIES_PER_ACCOUNT = 10;
 const TRIES_PER_ADDRESS = 100;
 const MOST_STRANGERS_WAITING = 100;
 
-/** The caller's address. Whoever has one IPv6 address has its whole /64. */
+/** The caller's address. An IPv6 address counts as its /64, since one subscriber owns all of it. */
 export function addressOf({ ip = '', socket }: Request): string {
   // Some proxies forward the port too.
   const forwarded = ip.replace(/^([\d.]+):\d+$|^\[(.+)\]:\d+$/, '$1$2');
@@ -30,8 +30,8 @@ async function spend(limiter: RateLimiterMemory, key: string): Promise<void> {
 }
 
 /**
- * Limits guessing by where it comes from, and never by account alone, which would let anyone lock anyone out. A try is
- * counted before it is made, so that parallel ones count, and is given back if it resolves.
+ * Limits password guesses by their source. A limit by account alone would let anyone lock anyone out. A try is counted
+ * before it is made, so that parallel ones count, and is refunded if it succeeds.
  */
 @Injectable()
 export class GuessLimit {

@@ -1,5 +1,5 @@
 // A browser in which a person has signed in gets an allowance of tries of its own. So a stranger who shares its
-// address, as everyone does behind one proxy or office router, cannot use it up. The cookie lets nobody in.
+// address, as everyone does behind one proxy or office router, cannot use it up. The cookie itself signs nobody in.
 import { createHmac } from 'node:crypto';
 import { accessApi } from '@spillway/contract';
 import { parse } from 'cookie';

@@ -14,7 +14,7 @@ export function presentedSession(cookies: string | undefined, proof: unknown): s
   return cookie === undefined ? undefined : sessionHash(cookie, proof);
 }
 
-/** The browser's Origin tells of HTTPS even behind a proxy that the server knows nothing about. */
+/** The browser's Origin shows HTTPS even behind a proxy that the server knows nothing about. */
 export function cookieOptions(request: Request): CookieOptions {
   const secure = request.secure || request.headers.origin?.startsWith('https:') === true;
   return { httpOnly: true, sameSite: 'strict', secure };

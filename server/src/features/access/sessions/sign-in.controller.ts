@@ -17,7 +17,7 @@ import { Sessions } from './sessions.js';
 
 const WRONG_PASSWORD = 'The email or the password is wrong';
 
-/** The ways in. Nothing here needs credentials. */
+/** The sign-in endpoints. None of them needs credentials. */
 @Controller()
 export class SignInController {
   constructor(

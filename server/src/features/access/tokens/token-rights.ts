@@ -7,7 +7,7 @@ function isAdminOf(actor: Actor, token: TokenRow): boolean {
   return scopes.every((scope) => can(actor, 'admin', scope));
 }
 
-/** A token holds only itself and what it made, not the other tokens of the same person. */
+/** A token may manage only itself and the tokens that it made, not the other tokens of the same person. */
 function holds(actor: Actor, token: TokenRow): boolean {
   if (actor.kind === 'person') return token.ownerId === actor.id;
   if (actor.id === ADMIN_TOKEN_ID) return token.ownerId === null;

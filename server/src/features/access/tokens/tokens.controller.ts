@@ -139,7 +139,7 @@ export class TokensController {
     return {};
   }
 
-  /** A token cannot outlive itself by making or rotating an API token. */
+  /** A token cannot extend its own life by making or rotating an API token. */
   private latestExpiry(actor: Actor, kind: Token['kind']): number {
     return actor.kind === 'token' && kind === 'api' ? this.authenticator.credentialOf(actor).expiresAt : Infinity;
   }

@@ -79,7 +79,7 @@ export class Engine {
     await once(this.worker, 'exit');
   }
 
-  /** A server whose own database has died can only mislead: ending lets its supervisor start a sound one. */
+  /** A server whose embedded database has died cannot work. It exits, so that its supervisor starts a new one. */
   private fail(failure: string): never {
     console.error(`The database has stopped: ${explainFailure(this.dataDir, failure)}`);
     process.exit(1);

@@ -12,7 +12,7 @@ interface Stream {
 }
 type Transfer = (stream: Stream, ...rest: unknown[]) => number;
 
-/** The parts of Emscripten and of PostgreSQL that this file leans on. PGlite's version is pinned for them. */
+/** The parts of Emscripten and of PostgreSQL that this file depends on. PGlite's version is pinned for them. */
 interface Internals {
   NODEFS: {
     stream_ops: { fsync?: (stream: Stream) => number; read: Transfer; write: Transfer };

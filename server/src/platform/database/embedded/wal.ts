@@ -26,7 +26,7 @@ export interface SinceCheckpoint {
   elapsedMs: number;
 }
 
-/** Only the log's size is reason to hold up a transaction. */
+/** Only a large log is a reason to delay a transaction. */
 export function isCheckpointDue({ walBytes, elapsedMs }: SinceCheckpoint, isInTransaction: boolean): boolean {
   return walBytes >= CHECKPOINT_AFTER_BYTES || (walBytes > 0 && elapsedMs >= CHECKPOINT_AFTER_MS && !isInTransaction);
 }
