@@ -125,7 +125,7 @@ it('does not follow a redirect', async () => {
 it.each([
   ['dingtalk', '{"errcode":310000,"errmsg":"sign not match"}', 'Refused with 310000,"sign not match"'],
   ['feishu', '{"code":19021,"msg":"sign match fail"}', 'Refused with 19021,"sign match fail"'],
-  ['wecom', '<html>', 'The answer was not the JSON of a robot'],
+  ['wecom', '<html>', 'The answer was not the JSON that a chat bot sends'],
   ['feishu', '{"code":0}', null],
 ])("reads %s's answer %s", async (kind, answer, error) => {
   const receiver = await startReceiver((response) => response.end(answer));

@@ -43,7 +43,7 @@ test("the editor and the key's page show what comes from code, and switch it off
   await expectAccessible(page);
 
   await press(page, 'Review and save');
-  const warning = page.getByRole('dialog').getByRole('note').filter({ hasText: 'out of force' });
+  const warning = page.getByRole('dialog').getByRole('note').filter({ hasText: 'overrides what the code sets' });
   await expect(warning).toContainText('Switched offGive up on a call after 1s');
   await expect(warning).not.toContainText('in a row');
   await confirm(page, 'Save', 'Cap all logins');

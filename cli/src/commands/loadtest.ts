@@ -42,7 +42,7 @@ function conclusion({ strain, healthyRate, suggestedLimit }: Finding, last: Step
   if (strain === 'unsent') return `This machine could not send ${last?.rate}/s, so no knee was found.`;
   const how = strain === 'slow' ? 'slowed down' : `began to fail (${last?.firstFailure})`;
   if (suggestedLimit === null) return `It ${how} at the very first step, so no limit can be suggested.`;
-  return `It took ${healthyRate}/s well and ${how} at ${last?.rate}/s. Suggested, with a fifth to spare: limits: [{ rate: ${suggestedLimit} }]`;
+  return `It handled ${healthyRate}/s and ${how} at ${last?.rate}/s. Suggested, with 20% to spare: limits: [{ rate: ${suggestedLimit} }]`;
 }
 
 function describe(steps: Step[], finding: Finding): string[] {

@@ -14,7 +14,7 @@ function advise({ holds, pin }: KeyState): string[] {
 export function define(command: Command): void {
   addAction(addSteps(command.addArgument(targetArgument())));
   addExamples(command, [
-    'restore checkout/points --reason "points is well again"',
+    'restore checkout/points --reason "points has recovered"',
     'restore checkout/points --gradual --step-every 2m --reason "warm its cache"',
   ]);
   command.action((target: Target, options: ActionOptions & StepOptions) => {

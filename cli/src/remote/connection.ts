@@ -54,7 +54,7 @@ export function nodesIn(text: string): [URL, ...URL[]] {
 
 function checkToken(token = ''): string {
   if (/^[ -~]+$/.test(token)) return token;
-  const fault = token ? 'The token has a character that no token has' : 'No token is given';
+  const fault = token ? 'The token has a character that is not allowed' : 'No token is given';
   throw new Failure(`${fault}: set SPILLWAY_TOKEN to an API token from the dashboard`, EXIT.denied);
 }
 

@@ -27,7 +27,7 @@ type CompareBody = BodyOf<typeof ruleFilesApi.compare>;
 function addChoices(command: Command): Command {
   return command
     .option('--prune', "also delete the services' rules and settings that are not given")
-    .option('--keep-edits', 'leave alone whatever was edited by other means than an apply');
+    .option('--keep-edits', 'leave alone whatever was edited outside apply');
 }
 
 export function addPreview(command: Command): Command {
@@ -35,9 +35,7 @@ export function addPreview(command: Command): Command {
 }
 
 export function addWrite(command: Command): Command {
-  const overwrite = new Option('--overwrite', 'undo whatever was edited by other means than an apply').conflicts(
-    'keepEdits',
-  );
+  const overwrite = new Option('--overwrite', 'undo whatever was edited outside apply').conflicts('keepEdits');
   return addChoices(command).addOption(overwrite);
 }
 

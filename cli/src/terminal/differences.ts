@@ -21,7 +21,7 @@ export function describeFieldChanges(earlier: unknown, later: unknown, longest =
 const nameOf = ({ kind, service, key }: Comparison['extra'][number]): string => printable(`${kind} ${service}/${key}`);
 
 function describeDifference(change: Difference, withFields: boolean): string[] {
-  const warning = change.edited ? colour.red(' (undoes an edit that no apply made)') : '';
+  const warning = change.edited ? colour.red(' (undoes an edit made outside apply)') : '';
   const fields = withFields ? describeFieldChanges(change.before, change.after) : [];
   return [`${MARKS[change.action]} ${nameOf(change)}${warning}`, ...fields];
 }
@@ -34,7 +34,7 @@ export function describeComparison({ changes, unchanged, extra, kept }: Comparis
   });
   return [
     ...changes.flatMap((change) => describeDifference(change, !isApplied || change.action === 'update')),
-    ...kept.map((name) => `= ${nameOf(name)} keeps an edit that no apply made`),
+    ...kept.map((name) => `= ${nameOf(name)} keeps an edit made outside apply`),
     ...extra.map((name) => colour.dim(`? ${nameOf(name)} is not given, and stays without --prune`)),
     changes.length > 0
       ? `${tally.join(', ')}, ${unchanged} unchanged`

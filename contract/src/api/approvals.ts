@@ -63,7 +63,7 @@ export const approvalsApi = {
   approve: endpoint({
     method: 'POST',
     path: `${APPROVAL_PATH}/approve`,
-    summary: "Apply another person's request, unless what it changes has moved on",
+    summary: "Apply another person's request, unless what it changes has been edited since",
     access: 'some-editor',
     body: section({ reason: reasonText.optional() }),
     response: revisionsAnswer,

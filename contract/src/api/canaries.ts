@@ -71,27 +71,27 @@ export const canariesApi = {
   startRule: endpoint({
     method: 'POST',
     path: `${RULE_PATH}/canary`,
-    summary: 'Roll a changed rule out to the instances in steps, and back if they fare worse',
+    summary: 'Roll a changed rule out to the instances in steps, and back if they do worse',
     access: 'editor',
     body: section({ rule: ruleSchema, ...starting }),
     response: revisionAnswer,
   }),
   steerRule: endpoint({
     path: `${RULE_PATH}/canary/steer`,
-    summary: "Steer a rule's canary. Advancing and promoting need an editor",
+    summary: "Control a rule's canary. Advancing and promoting need an editor",
     ...steering,
   }),
   startSetting: endpoint({
     method: 'POST',
     path: `${SERVICE_PATH}/settings/:key/canary`,
-    summary: "Roll a setting's new value out to the instances in steps, and back if they fare worse",
+    summary: "Roll a setting's new value out to the instances in steps, and back if they do worse",
     access: 'editor',
     body: section({ value: jsonValue, ...starting }),
     response: revisionAnswer,
   }),
   steerSetting: endpoint({
     path: `${SERVICE_PATH}/settings/:key/canary/steer`,
-    summary: "Steer a setting's canary. Advancing and promoting need an editor",
+    summary: "Control a setting's canary. Advancing and promoting need an editor",
     ...steering,
   }),
 };

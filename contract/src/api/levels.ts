@@ -22,7 +22,7 @@ export const levelsApi = {
   preview: endpoint({
     method: 'GET',
     path: `${ENV_PATH}/level/preview`,
-    summary: 'Show what a level would do to each switch that it takes or lets go',
+    summary: 'Show what a level would do to each switch that it degrades or restores',
     access: 'some-viewer',
     query: section({ level: z.coerce.number().pipe(levelNumber), service: plainName.optional() }),
     response: z.object({

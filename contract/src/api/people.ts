@@ -52,7 +52,7 @@ export const peopleApi = {
   setDisabled: endpoint({
     method: 'PUT',
     path: `${PERSON_PATH}/disabled`,
-    summary: 'Shut a person out, with their sessions and API tokens, or let them back in',
+    summary: 'Disable a person, with their sessions and API tokens, or enable them again',
     access: 'admin',
     body: section({ disabled: z.boolean(), reason: reasonText }),
     response: personSchema,

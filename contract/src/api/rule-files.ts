@@ -37,7 +37,7 @@ const differenceSchema = definitionName
     /** A rule, or a setting's `{ value, schema, description }`; null where there is none. */
     before: z.unknown(),
     after: z.unknown(),
-    /** Someone made or changed it by other means than an apply, and this would undo that. */
+    /** Someone made or changed it outside `apply`, and this would undo that. */
     edited: z.boolean(),
   })
   .meta({ id: 'Difference' });

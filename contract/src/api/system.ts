@@ -12,7 +12,7 @@ export const systemApi = {
   readiness: endpoint({
     method: 'GET',
     path: '/readyz',
-    summary: 'Answer while this node should be sent traffic',
+    summary: 'Say whether this node is ready for traffic',
     access: 'public',
     /** A node without its database stays ready: it still serves the last snapshots. */
     response: z.object({ status: z.literal('ok'), database: z.enum(['up', 'down', 'disk-full']) }),

@@ -6,7 +6,7 @@ useFakeClock();
 describe('explain', () => {
   it('spends and counts nothing', () => {
     const { spillway, report, admitted } = guarded({ limits: [{ rate: '1/h' }] });
-    expect(spillway.explain(KEY).summary).toBe('Allowed: no guard objects.');
+    expect(spillway.explain(KEY).summary).toBe('Allowed: no guard refuses it.');
     expect(spillway.explain('unknown')).toEqual({
       key: 'unknown',
       rule: 'none',

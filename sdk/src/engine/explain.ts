@@ -31,6 +31,6 @@ export function explain(
   return {
     ...facts,
     allowed: true,
-    summary: `Allowed: ${rule === 'none' ? 'the key has no rule' : 'no guard objects'}.`,
+    summary: `Allowed: ${rule === 'none' ? 'the key has no rule' : 'no guard refuses it'}.`,
   };
 }

@@ -4,7 +4,7 @@ import type { Guard, GuardHost } from './guard.js';
 const MOST_SAVED = 10;
 
 const NOT_REPEATABLE =
-  'The rule has a retry, but the code does not say that the call is safe to repeat, so it was not. Pass isRetryable, or put retry in the default rule.';
+  'The rule has a retry, but the code does not say that the call is safe to repeat, so it was not retried. Pass isRetryable, or put retry in the default rule.';
 
 /** When to try again: full jitter on a doubling back-off, within a budget that first tries earn. */
 export class RetryGuard implements Guard {

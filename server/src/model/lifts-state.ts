@@ -36,7 +36,7 @@ export function liftsState(
     return 'has a forced breaker, which needs a breaker that is enforced. Release the force first';
   }
   if (before && after && loosens(state, before, after)) {
-    return 'has a limit that a plan has tightened, and this change would let it go. Undo the plan first';
+    return 'has a limit that a plan has tightened, and this change would lift that. Undo the plan first';
   }
   return undefined;
 }

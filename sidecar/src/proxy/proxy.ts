@@ -17,7 +17,7 @@ export function createProxy(spillway: Spillway, reader: RequestReader, url: URL)
 
   async function guard(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = '', url: target = '' } = request;
-    if (!target.startsWith('/')) throw new BadCall(400, 'This is no forward proxy: ask for a path, not a URL');
+    if (!target.startsWith('/')) throw new BadCall(400, 'This is not a forward proxy: ask for a path, not a URL');
     const { key, attributes } = reader.read(request, { method, target, viaGateway: false });
     const permit = await spillway.permit(key, { attributes, signal: hangUpSignal(request) });
     if (!permit.allowed) {

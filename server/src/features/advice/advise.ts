@@ -91,7 +91,7 @@ function aboutDisuse(key: string, { degrade }: Rule, { instances, minutes, unrul
   const hasServiceRun = instances > 0 || minutes.length > 0;
   if (!degrade || !hasServiceRun) return [];
   const similarTo = suggest(key, unruledKeys);
-  const hint = similarTo === undefined ? '' : ` The code uses ${JSON.stringify(similarTo)}: is one of them a slip?`;
+  const hint = similarTo === undefined ? '' : ` The code uses ${JSON.stringify(similarTo)}: is one of them misspelt?`;
   const text = `No instance has checked this switch in the stored metrics, so degrading it would do nothing.${hint}`;
   return [{ code: 'never-checked', field: 'degrade', text, similarTo }];
 }

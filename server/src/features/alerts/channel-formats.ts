@@ -85,7 +85,7 @@ export function outgoing(target: Target, message: Message, now: number): Outgoin
 export const answersInBody = (kind: DestinationKind): boolean => kind !== 'webhook' && kind !== 'slack';
 
 export function refusalInBody(answer: unknown): string | undefined {
-  if (!isRecord(answer)) return 'The answer was not the JSON of a robot';
+  if (!isRecord(answer)) return 'The answer was not the JSON that a chat bot sends';
   const code = answer.errcode ?? answer.code ?? 0;
   return code === 0
     ? undefined

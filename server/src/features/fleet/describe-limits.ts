@@ -4,7 +4,7 @@ import { busiest, noModes, type Summary } from './ledger.js';
 
 function problemOf(limit: Limit, { redis, lease, fallback, divided }: FleetLimit['modes']): string | null {
   if (redis > 0 && lease + divided > 0) {
-    return 'Only some instances have Redis. Those take the whole limit and the others add their parts, so the fleet can pass it. Give every instance the same redis option.';
+    return 'Only some instances have Redis. Those share the whole limit, and the others each add their own share, so the fleet can exceed it. Give every instance the same redis option.';
   }
   if (divided > 0) return describeMissingRedis(limit);
   if (fallback > 0) {

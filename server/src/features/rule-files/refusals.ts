@@ -15,7 +15,7 @@ export function whyEditsStand({ changes }: Comparison, { edits }: Wanted): strin
   if (names.length === 0 || edits === 'overwrite') return undefined;
   const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
   return (
-    `it would undo edits that no apply made: ${names.slice(0, MOST_NAMED).join(', ')}${more}. ` +
+    `it would undo edits made outside apply: ${names.slice(0, MOST_NAMED).join(', ')}${more}. ` +
     'Bring the edits into the source, or choose --keep-edits or --overwrite'
   );
 }

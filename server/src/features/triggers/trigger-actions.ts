@@ -24,7 +24,7 @@ function quietened(quietFor: string = TRIGGER_DEFAULTS.quietFor, now: number): T
 export const approve: TriggerAction = (documents, trigger, context) => {
   const asking = askingState(documents, trigger);
   const percent = trigger.definition && stepAbove(trigger.definition, trigger.othersPercent);
-  if (percent === undefined) throw refuse(trigger, 'has no step beyond the holds that are in force');
+  if (percent === undefined) throw refuse(trigger, 'has no step above the holds that are in force');
   const note = { action: 'trigger.approve', details: { percent } };
   return [
     holdEdit(trigger, percent, context, note),

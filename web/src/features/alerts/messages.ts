@@ -3,7 +3,7 @@ import { defineMessages, plural } from '../../lib/i18n';
 export const useAlertText = defineMessages(
   {
     title: 'Alerts',
-    lead: 'What Spillway thinks that a person should hear of, and where it sends it.',
+    lead: 'What a person should know about, and where Spillway sends it.',
     recent: 'Recent alerts',
     noAlerts: 'No alerts',
     noAlertsHint: 'Automatic changes, rollbacks, lagging instances, forgotten holds and flapping breakers appear here.',

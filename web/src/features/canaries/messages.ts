@@ -29,7 +29,7 @@ export const useCanaryText = defineMessages(
     steerTitle: (verb: string, name: string) => `${verb}: the canary of ${name}`,
     effects: {
       advance: 'More instances get the change now. The last step saves it for all.',
-      pause: 'It stays at this step, and still rolls back if the instances fare worse.',
+      pause: 'It stays at this step, and still rolls back if the instances do worse.',
       resume: 'It goes on to the next step by its timer.',
       promote: 'Every instance gets the change now, and it is saved.',
       rollback: 'Every instance goes back to what is saved, and the change is dropped.',

@@ -17,7 +17,7 @@ export const useCodeText = defineMessages(
     only: (reasons: string[]) => `Give the fixed or last good answer only for: ${reasons.join(', ')}.`,
     switchOff: 'Switch off what the code sets here',
     exceptionsStay: 'Excepted values stay in the app, so limits set here start without the code’s exceptions.',
-    lost: 'This takes out of force what the code sets',
+    lost: 'This overrides what the code sets',
   },
   {
     title: '来自代码',

@@ -3,7 +3,7 @@ import { defineMessages } from '../../lib/i18n';
 export const useDeferredText = defineMessages(
   {
     title: 'Deferred work',
-    lead: 'What a degrade put off. It waits in each app’s own database, and is replayed once its key is normal.',
+    lead: 'Work that a degrade postponed. It waits in each app’s own database, and is replayed once its key is normal.',
     empty: 'No worker reports deferred work',
     emptyHint: 'An app that uses @spillway/sdk/deferred appears here, with its backlog and its dead letters.',
     waiting: 'Waiting',

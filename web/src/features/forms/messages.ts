@@ -22,7 +22,7 @@ export const useFormText = defineMessages(
     create: 'Create',
     done: 'Done',
     name: 'Name',
-    nameTaken: 'This name is in use. Edit what has it, or choose another.',
+    nameTaken: 'This name is in use. Edit the existing one, or choose another name.',
     needsApproval: 'This environment is protected, so nothing changes until a second person approves it.',
     effects: { create: 'New', update: 'Changed', delete: 'Deleted' },
     kinds: wordFor({

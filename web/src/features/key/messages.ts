@@ -20,9 +20,9 @@ export const useKeyText = defineMessages(
     median: (time: string) => `median ${time}`,
     silent: 'No instance of this service is connected, so nothing is known of its calls.',
     missingBy: (rate: string) =>
-      `${rate} of calls lack an attribute that the rule’s “by” names, so they are not told apart.`,
+      `${rate} of calls lack an attribute that the rule’s “by” names, so they all share one quota.`,
     shadow: (degraded: string, limited: string, open: string) =>
-      `In shadow mode: would have degraded ${degraded}, limited ${limited} and broken ${open}.`,
+      `In shadow mode: would have degraded ${degraded}, limited ${limited} and refused ${open} by the breaker.`,
     charts: 'Over time',
     range: 'Time range',
     traffic: 'Calls by outcome',

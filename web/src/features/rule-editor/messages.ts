@@ -18,7 +18,7 @@ export const useEditorText = defineMessages(
     degradeHint:
       'Give the key a tier, and a condition on which it degrades by itself. Any key with a rule can be degraded by hand.',
     health: 'Health score',
-    healthHint: 'health starts at 100. Each part takes off its weight as it nears its worst.',
+    healthHint: 'health starts at 100. Each part subtracts up to its weight, as it nears its worst value.',
     limits: 'Limits',
     limitsHint: 'Cap the rate of calls, or how many run at once. A call must pass every limit.',
     limit: (number: number) => `Limit ${number}`,
@@ -33,7 +33,7 @@ export const useEditorText = defineMessages(
       `${total} in all, so about ${each} each on today’s ${plural(instances, 'instance')}`,
     noInstances: 'No instance is connected now',
     breaker: 'Breaker',
-    breakerHint: 'Stop calling a dependency that is failing or slow, and test it until it is well.',
+    breakerHint: 'Stop calling a dependency that is failing or slow, and test it until it recovers.',
     timeout: 'Timeout',
     retry: 'Retry',
     retryHint:

@@ -7,7 +7,7 @@ interface Preset extends Record<Language, readonly [name: string, hint: string]>
 
 export const PRESETS: Preset[] = [
   {
-    en: ['A payment call', 'Must go through: isolated, never retried, and degraded only with a person’s say'],
+    en: ['A payment call', 'Must go through: isolated, never retried, and degraded only if a person agrees'],
     zh: ['支付调用', '必须成功：隔离资源、不重试，降级前须人工确认'],
     rule: {
       timeout: '3s',

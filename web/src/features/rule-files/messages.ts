@@ -36,8 +36,7 @@ export const useFileText = defineMessages(
     extra: (count: number, names: string) => `Only here, and left alone (${count}): ${names}`,
     edited: 'Overwrites an edit made here',
     keptOut: 'Left out, to keep an edit made here',
-    editedNotice: (count: number) =>
-      `${plural(count, 'change')} would undo an edit made here by other means than an apply.`,
+    editedNotice: (count: number) => `${plural(count, 'change')} would undo an edit that was made here by hand.`,
     edits: 'What to do with those',
     keepEdits: 'Keep the edits',
     overwriteEdits: 'Overwrite them',

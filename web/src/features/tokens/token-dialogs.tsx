@@ -31,7 +31,7 @@ const EXPIRY: Record<Token['kind'], FieldSpec> = {
   sdk: {
     name: 'expiresIn',
     example: '365d',
-    en: ['Expires in', 'Empty for never, so that no fleet is cut off'],
+    en: ['Expires in', 'Leave it empty for never: expiry disconnects every instance that uses it'],
     zh: ['有效期', '留空则永不过期，以免实例断开'],
   },
   api: { name: 'expiresIn', byDefault: API_TOKEN_LIFETIME, en: ['Expires in'], zh: ['有效期'] },

@@ -21,7 +21,7 @@ export const BREAKER: FieldSpec[] = [
     name: 'minCalls',
     kind: 'number',
     byDefault: minCalls,
-    en: ['Minimum calls', 'Fewer are too few to judge a rate'],
+    en: ['Minimum calls', 'With fewer calls, no rate is judged'],
     zh: ['最少调用数', '少于此数不按比例判断'],
   },
   { name: 'slowCallRate', example: '50%', en: ['Slow-call rate'], zh: ['慢调用比例'] },
