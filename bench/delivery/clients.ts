@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { latencyBucket, LINK_EVENTS, LINK_TIMING, PROTOCOL_VERSION, type Snapshot } from '@spillway/contract';
 import { Spillway } from '@spillway/sdk';
 import { io } from 'socket.io-client';
-import { standingOn } from '../../e2e/support/raw-instance.js';
+import { statusOn } from '../../e2e/support/raw-instance.js';
 
 const [kind = '', url = '', count = '', token] = process.argv.slice(2);
 const logger = { info: (): void => undefined, warn: (): void => undefined };
@@ -18,7 +18,7 @@ const CLIENTS = {
     const auth = { protocol: PROTOCOL_VERSION, token, instance, sdk: 'bench/0', standing: { applied: null } };
     const socket = io(url, { ...options, auth });
     const report = { keys: [{ key: 'key-1', ok: 1, latency: [latencyBucket(1), 1], latencySumMs: 1 }] };
-    socket.on(LINK_EVENTS.snapshot, (snapshot: Snapshot) => socket.emit(LINK_EVENTS.ack, standingOn(snapshot)));
+    socket.on(LINK_EVENTS.snapshot, (snapshot: Snapshot) => socket.emit(LINK_EVENTS.ack, statusOn(snapshot)));
     socket.on('connect_error', () => setTimeout(() => socket.connect(), 1000));
     setInterval(() => socket.connected && socket.emit(LINK_EVENTS.report, report), LINK_TIMING.reportMs);
   },

@@ -20,6 +20,7 @@ export * from './wire/code-rules.js';
 export * from './wire/cohort.js';
 export * from './wire/compile.js';
 export * from './wire/compiled-rule.js';
+export * from './wire/delta.js';
 export * from './wire/flags.js';
 export * from './wire/fleet.js';
 export * from './wire/latency.js';

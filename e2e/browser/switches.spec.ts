@@ -1,5 +1,5 @@
 import { auditApi, rulesApi, switchesApi } from '@spillway/contract';
-import { connectRaw, standingOn } from '../support/raw-instance.js';
+import { connectRaw, statusOn } from '../support/raw-instance.js';
 import { confirm, expect, expectAccessible, receipt, test } from './support/test.js';
 
 const POINTS = { effect: 'Points arrive later', degrade: { tier: 1, by: 'userId' } } as const;
@@ -105,7 +105,7 @@ test('an instance that stays silent or refuses is named, and the change is not s
   await fleet('checkout', { size: 1 });
   const token = await server.sdkToken('checkout', env);
   const stuck = await connectRaw(server.url, { token, instance: 'stuck' }, (snapshot) =>
-    snapshot.revision === revision ? standingOn(snapshot) : undefined,
+    snapshot.revision === revision ? statusOn(snapshot) : undefined,
   );
   const picky = await connectRaw(server.url, { token, instance: 'picky' }, ({ epoch, revision, hash }) => ({
     applied: null,

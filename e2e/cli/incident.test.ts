@@ -9,7 +9,7 @@ import { Spillway } from '@spillway/sdk';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { runCli } from '../support/cli.js';
 import { freePort, scratchFolder } from '../support/processes.js';
-import { connectRaw, standingOn } from '../support/raw-instance.js';
+import { connectRaw, statusOn } from '../support/raw-instance.js';
 import { startServer, type TestServer } from '../support/server.js';
 
 let server: TestServer;
@@ -59,7 +59,7 @@ it('names the instances that refuse a change or do not answer, and exits with 3'
   await server.putRule('slow', 'k', {});
   const token = await server.sdkToken('slow');
   const answers = {
-    good: standingOn,
+    good: statusOn,
     mute: () => undefined,
     old: ({ epoch, revision, hash }: any) => ({
       applied: null,

@@ -3,7 +3,7 @@ import { Worker } from 'node:worker_threads';
 import { instancesApi, LINK_EVENTS, MOST_CODE_RULES_BYTES, type Rule } from '@spillway/contract';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { scratchFolder } from '../support/processes.js';
-import { connectRaw, standingOn } from '../support/raw-instance.js';
+import { connectRaw, statusOn } from '../support/raw-instance.js';
 import { admitted, startInstances } from '../support/sdk-instances.js';
 import { startServer, type TestServer } from '../support/server.js';
 
@@ -54,7 +54,7 @@ describe('rules in code', () => {
       const { socket, snapshots } = await connectRaw(server.url, { token, instance: `raw-${at}` });
       onTestFinished(() => void socket.close());
       socket.emit(LINK_EVENTS.code, report);
-      socket.emit(LINK_EVENTS.heartbeat, { ...standingOn(snapshots[0]!), warnings: ['sent'] });
+      socket.emit(LINK_EVENTS.heartbeat, { ...statusOn(snapshots[0]!), warnings: ['sent'] });
     }
     const listed = () => server.call(instancesApi.list, { env: 'production', service: 'unreadable' });
     await expect.poll(async () => (await listed()).instances.flatMap(({ warnings }) => warnings)).toHaveLength(3);

@@ -1,7 +1,7 @@
 import { instancesApi, LINK_EVENTS, rulesApi, settingsApi, switchesApi } from '@spillway/contract';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { lacksPostgres, sql } from '../support/postgres.js';
-import { connectRaw, standingOn } from '../support/raw-instance.js';
+import { connectRaw, statusOn } from '../support/raw-instance.js';
 import { startServer, type TestServer } from '../support/server.js';
 
 const env = 'production';
@@ -10,7 +10,7 @@ let server: TestServer;
 beforeAll(async () => void (server = await startServer()));
 afterAll(() => server.stop());
 
-const join = async (service, instance = 'one', answer = standingOn, standing = { applied: null }) =>
+const join = async (service, instance = 'one', answer = statusOn, standing = { applied: null }) =>
   connectRaw(server.url, { token: await server.sdkToken(service), instance, standing }, answer);
 const instancesOf = async (service) => (await server.call(instancesApi.list, { env, service })).instances;
 const deliveryOf = (service, revision, waitMs = 30_000) =>
@@ -19,7 +19,7 @@ const deliveryOf = (service, revision, waitMs = 30_000) =>
 it('counts a change as applied only once each instance has acknowledged it, and names the rest', async () => {
   await join('proof', 'quick');
   const silent = await join('proof', 'silent', (snapshot) =>
-    snapshot.revision === 0 ? standingOn(snapshot) : undefined,
+    snapshot.revision === 0 ? statusOn(snapshot) : undefined,
   );
   const { revision } = await server.putRule('proof', 'points', {});
   await expect
@@ -27,7 +27,7 @@ it('counts a change as applied only once each instance has acknowledged it, and 
     .toMatchObject({ applied: 1, total: 2, stragglers: [{ id: 'silent', refusal: null }] });
 
   await expect.poll(() => silent.snapshots.length).toBe(2);
-  silent.socket.emit(LINK_EVENTS.ack, standingOn(silent.snapshots[1]));
+  silent.socket.emit(LINK_EVENTS.ack, statusOn(silent.snapshots[1]));
   expect(await deliveryOf('proof', revision)).toMatchObject({ applied: 2, total: 2, elapsedMs: expect.any(Number) });
 
   silent.socket.close();
@@ -43,7 +43,7 @@ it('queues nothing behind a slow instance, and sends it the newest when it answe
   const slow = await join('slow', 'one', () => undefined);
   for (let n = 0; n < 5; n++) await server.putRule('slow', `k${n}`, {});
   await expect.poll(async () => (await join('slow', 'other')).snapshots[0].revision).toBe(5);
-  slow.socket.emit(LINK_EVENTS.ack, standingOn(slow.snapshots[0]));
+  slow.socket.emit(LINK_EVENTS.ack, statusOn(slow.snapshots[0]));
   await expect.poll(() => slow.snapshots.map(({ revision }) => revision)).toEqual([0, 5]);
 });
 
@@ -61,7 +61,7 @@ it('ends on the newest revision for instances that connect in the middle of chan
 it('sends the snapshot again when a heartbeat shows an older one', async () => {
   const { socket, snapshots } = await join('beat');
   await deliveryOf('beat', (await server.putRule('beat', 'k', {})).revision);
-  socket.emit(LINK_EVENTS.heartbeat, standingOn(snapshots[0]));
+  socket.emit(LINK_EVENTS.heartbeat, statusOn(snapshots[0]));
   await expect.poll(() => snapshots.map(({ revision }) => revision)).toEqual([0, 1, 1]);
 });
 

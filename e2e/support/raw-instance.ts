@@ -1,4 +1,4 @@
-import { LINK_EVENTS, PROTOCOL_VERSION, type Hello, type Snapshot, type Standing } from '@spillway/contract';
+import { LINK_EVENTS, PROTOCOL_VERSION, type Hello, type Snapshot, type SyncStatus } from '@spillway/contract';
 import { io, type Socket } from 'socket.io-client';
 
 export interface RawInstance {
@@ -6,7 +6,7 @@ export interface RawInstance {
   snapshots: Snapshot[];
 }
 
-export const standingOn = ({ epoch, revision, hash }: Snapshot): Standing => ({ applied: { epoch, revision, hash } });
+export const statusOn = ({ epoch, revision, hash }: Snapshot): SyncStatus => ({ applied: { epoch, revision, hash } });
 
 /**
  * Speaks the link with no SDK, for tests of the server alone. It resolves on its first snapshot, or rejects with the
@@ -15,7 +15,7 @@ export const standingOn = ({ epoch, revision, hash }: Snapshot): Standing => ({ 
 export function connectRaw(
   url: string,
   hello: Partial<Hello>,
-  answer: (snapshot: Snapshot) => Standing | undefined = standingOn,
+  answer: (snapshot: Snapshot) => SyncStatus | undefined = statusOn,
 ): Promise<RawInstance> {
   const auth = { protocol: PROTOCOL_VERSION, instance: 'raw', sdk: 'test/0', standing: { applied: null }, ...hello };
   const socket = io(url, { transports: ['websocket'], forceNew: true, reconnection: false, auth });
@@ -24,8 +24,8 @@ export function connectRaw(
     socket.on('connect_error', reject);
     socket.on(LINK_EVENTS.snapshot, (snapshot: Snapshot) => {
       snapshots.push(snapshot);
-      const standing = answer(snapshot);
-      if (standing) socket.emit(LINK_EVENTS.ack, standing);
+      const status = answer(snapshot);
+      if (status) socket.emit(LINK_EVENTS.ack, status);
       resolve({ socket, snapshots });
     });
   });

@@ -50,7 +50,7 @@ export class Spillway {
     this.sync = new Sync(options, {
       logger,
       defaultRules: defaults.rules,
-      apply: (snapshot) => this.engine.apply(snapshot, this.sync.instance),
+      apply: (served) => this.engine.apply(served),
       setFleetSize: (instances) => this.engine.setFleetSize(instances),
       drainReport: (maskSecret) => this.engine.drainReport(maskSecret),
       explain: ({ key, attributes }) => this.explain(key, attributes),

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, vi } from 'vitest';
 import { Spillway } from '../src/index.js';
+import { readSnapshot, servedBy } from '../src/sync/read-snapshot.js';
 
 export const KEY = 'call';
 
@@ -17,9 +18,13 @@ export function standalone(options = {}) {
   const spillway = new Spillway({ url: [], instance: 'here', logger: { info: log, warn: log }, ...options });
   const { engine } = spillway as any;
   let revision = 0;
+  let reading;
+  /** Gives what was refused. */
   const push = (keys, settings = []) => {
     const stamped = keys.map((entry) => ({ percent: 0, stamp: JSON.stringify(entry), ...entry }));
-    return engine.apply({ epoch: 1, revision: ++revision, hash: '', keys: stamped, settings }, 'here');
+    reading = readSnapshot({ keys: stamped, settings }, 'here', reading);
+    engine.apply(servedBy(reading, ++revision));
+    return reading.refusals;
   };
   const report = (maskSecret = 'secret') => engine.drainReport(maskSecret);
   return { spillway, logs, push, report, setFleetSize: (size) => engine.setFleetSize(size) };
@@ -30,8 +35,8 @@ export function guarded(rule, state = {}, options = {}) {
   const instance = standalone(options);
   const { spillway } = instance;
   const edit = (edited, editedState = {}) => {
-    const applied = instance.push([{ key: KEY, rule: edited, ...editedState }]);
-    if (!applied.ok) throw new Error(applied.reason);
+    const [refusal] = instance.push([{ key: KEY, rule: edited, ...editedState }]);
+    if (refusal) throw new Error(refusal.reason);
   };
   edit(rule, state);
   return {

@@ -1,4 +1,11 @@
-import { type ApiCall, environmentsApi, type Instance, instancesApi, levelsApi } from '@spillway/contract';
+import {
+  describeKeyRefusal,
+  type ApiCall,
+  environmentsApi,
+  type Instance,
+  instancesApi,
+  levelsApi,
+} from '@spillway/contract';
 import { quote, type ResponseOf, rulesApi, type RuleView, type ServiceSummary, suggest } from '@spillway/contract';
 import type { Command } from 'commander';
 import { Failure } from '../exit.js';
@@ -63,8 +70,9 @@ function describeServices({ services }: Status): string[] {
   return table(['service', 'rules', 'revision', 'applied on'], rows);
 }
 
-function troublesOf({ connected, status, revision, refusal, warnings }: Instance): string[] {
+function troublesOf({ connected, status, revision, refusal, ...instance }: Instance): string[] {
   if (!connected) return [`disconnected at revision ${revision}`];
+  const warnings = [...instance.refusedKeys.map(describeKeyRefusal), ...instance.warnings];
   if (refusal && status === 'refused') return [`refused revision ${refusal.revision}: ${refusal.reason}`, ...warnings];
   return status === 'applied' ? warnings : [`${status}, at revision ${revision}`, ...warnings];
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ruleSchema } from '../rule/rule-schema.js';
 import { section } from '../values/fields.js';
+import { keyRefusalSchema } from '../wire/link.js';
 import { API, endpoint, ENV_PATH, RULE_PATH, SERVICE_PATH } from './endpoint.js';
 import { instant } from './shapes.js';
 
@@ -23,7 +24,10 @@ const instanceSchema = z
     appliedInMs: z.number().nullable(),
     /** How long it has been without the service's revision. */
     lagMs: z.number(),
+    /** A snapshot of which it took nothing. */
     refusal: z.object({ revision: z.number(), reason: z.string() }).nullable(),
+    /** What it could not read of the revision that it has applied, and keeps at its last good value; the first hundred. */
+    refusedKeys: z.array(keyRefusalSchema),
     warnings: z.array(z.string()),
   })
   .meta({ id: 'Instance' });
@@ -36,7 +40,7 @@ const deliverySchema = z.object({
   total: z.number(),
   /** From the change to the last acknowledgement so far. */
   elapsedMs: z.number().nullable(),
-  /** Connected instances that have not applied it; the first hundred. */
+  /** Connected instances that have not applied all that it changed; the first hundred. */
   stragglers: z.array(z.object({ id: z.string(), refusal: z.string().nullable() })),
   /** Instances that left a short while ago. If they still run, they obey an older revision. */
   disconnected: z.number(),

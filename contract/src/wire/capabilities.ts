@@ -5,6 +5,12 @@ import { compiledRuleSchema, FEATURES, LIMITS, type CompiledRule, type Feature }
 /** How an instance can be sent a snapshot, besides whole in one message. */
 export const LINK_CAPABILITIES = { deltas: 'deltas', parts: 'parts' } as const;
 
+/** The HTTP header in which a request for a snapshot declares capabilities, with commas between them. */
+export const CAPABILITIES_HEADER = 'spillway-capabilities';
+
+/** An option of the Node SDK, for a host such as the sidecar: the capabilities that it must not declare. */
+export const LACKS: unique symbol = Symbol.for('spillway.lacks');
+
 /** Every instance obeys the switch. Without this section, a share in shadow mode would degrade real calls. */
 const ALWAYS_SENT = 'degrade';
 

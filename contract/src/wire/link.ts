@@ -1,6 +1,9 @@
 // The socket.io link between an SDK and the server: WebSocket only, default namespace and path.
 import * as z from 'zod';
+import { BOUNDS } from '../values/bounds.js';
 import { line, plainName } from '../values/fields.js';
+import { quote } from '../values/suggest.js';
+import { snapshotNameSchema } from './snapshot.js';
 
 export const PROTOCOL_VERSION = 1;
 
@@ -11,15 +14,19 @@ export const LINK_TIMING = { pingIntervalMs: 5000, pingTimeoutMs: 10_000, heartb
 export const MOST_MESSAGE_BYTES = 1024 * 1024;
 
 export const LINK_EVENTS = {
-  /** Server to SDK: a `Snapshot`. Sent on connecting, on each change, and when a heartbeat shows another one. */
+  /** Server to SDK: a `Snapshot`. Sent on connecting, and whenever a delta will not do. */
   snapshot: 'snapshot',
+  /** Server to SDK: a `Delta` against the snapshot that it has acknowledged, if it has declared `deltas`. */
+  delta: 'delta',
+  /** Server to SDK: a `Part` of a large snapshot or delta, if it has declared `parts`. */
+  part: 'part',
   /** Server to SDK: a `FleetSize`, on connecting and soon after it changes. */
   fleet: 'fleet',
   /** Server to SDK: an `ExplainRequest`, answered through the socket.io acknowledgement. */
   explain: 'explain',
-  /** SDK to server: a `Standing`, in answer to every snapshot. */
+  /** SDK to server: a `SyncStatus`, in answer to every snapshot and delta. */
   ack: 'ack',
-  /** SDK to server: a `Standing`, every `heartbeatMs`. */
+  /** SDK to server: a `SyncStatus`, every `heartbeatMs`. */
   heartbeat: 'heartbeat',
   /** SDK to server: its `CodeRules`, once on each connection. */
   code: 'code',
@@ -27,19 +34,47 @@ export const LINK_EVENTS = {
   report: 'report',
 } as const;
 
-const counter = z.number().int().min(0);
-const snapshotName = z.object({ epoch: counter, revision: counter, hash: z.string().max(64) });
+/** A longer message goes in parts, and no part's `data` is longer. A ping then never waits behind more than this. */
+export const PART_LENGTH = 32 * 1024;
 
-/** Where an instance stands. */
-export const standingSchema = z.object({
+/** The `data` of all the parts, joined, is the base64 of the gzip of the message's JSON. */
+export const partSchema = z.object({
+  event: z.enum([LINK_EVENTS.snapshot, LINK_EVENTS.delta]),
+  index: z.number().int().min(0),
+  count: z.number().int().min(1),
+  data: z.string(),
+});
+export type Part = z.output<typeof partSchema>;
+
+export const REFUSAL_BOUNDS = { keys: 100, reasonLength: 300 } as const;
+
+/** A piece of the snapshot in force that an instance could not read. The rest of the snapshot applies. */
+export const keyRefusalSchema = z.object({
+  /** Empty if the entry has none. */
+  key: z.string().max(BOUNDS.keyLength),
+  /** `switch` is a key's `percent` or `force`, and `rule` is all else in its entry. */
+  part: z.enum(['rule', 'switch', 'setting']),
+  reason: z.string().max(REFUSAL_BOUNDS.reasonLength),
+});
+export type KeyRefusal = z.output<typeof keyRefusalSchema>;
+
+export function describeKeyRefusal({ key, part, reason }: KeyRefusal): string {
+  return `the ${part} ${quote(key)} cannot be read (${reason})`;
+}
+
+/** What an instance obeys, and what it does not. */
+export const syncStatusSchema = z.object({
   /** The snapshot in force; null while it runs on the defaults in its code. */
-  applied: snapshotName.nullable(),
-  /** The latest snapshot, if the instance would not take it. */
-  refused: snapshotName.extend({ reason: z.string().max(1000) }).optional(),
+  applied: snapshotNameSchema.nullable(),
+  /** The latest snapshot, if the instance would take none of it. */
+  refused: snapshotNameSchema.extend({ reason: z.string().max(1000) }).optional(),
+  refusedKeys: z.array(keyRefusalSchema).max(REFUSAL_BOUNDS.keys).optional(),
+  /** How many did not fit in `refusedKeys`. */
+  moreRefusedKeys: z.number().int().min(0).optional(),
   /** What an operator should know about this instance, such as an override file in force. */
   warnings: z.array(z.string().max(500)).max(20).optional(),
 });
-export type Standing = z.output<typeof standingSchema>;
+export type SyncStatus = z.output<typeof syncStatusSchema>;
 
 /** The handshake's `auth`. */
 export const helloSchema = z.object({
@@ -53,21 +88,19 @@ export const helloSchema = z.object({
   sdk: line(100),
   /** What it enforces, by the names in `CAPABILITIES`; others are ignored. Without it, it is taken for release 0.1.0. */
   capabilities: z.array(z.string()).max(1000).optional(),
-  standing: standingSchema,
+  standing: syncStatusSchema,
 });
 export type Hello = z.output<typeof helloSchema>;
 
 /** The `data` of a refused handshake. An SDK tries again after any of them, more slowly after the first two. */
-export interface HandshakeRefusal {
-  code: 'unauthorized' | 'invalid' | 'unavailable';
-  retryAfterMs?: number;
-}
+export const handshakeRefusalSchema = z.object({
+  code: z.enum(['unauthorized', 'invalid', 'unavailable']),
+  retryAfterMs: z.number().min(0).optional(),
+});
+export type HandshakeRefusal = z.output<typeof handshakeRefusalSchema>;
 
-export interface FleetSize {
-  instances: number;
-}
+export const fleetSizeSchema = z.object({ instances: z.number().int().min(0) });
+export type FleetSize = z.output<typeof fleetSizeSchema>;
 
-export interface ExplainRequest {
-  key: string;
-  attributes: Record<string, string>;
-}
+export const explainRequestSchema = z.object({ key: z.string(), attributes: z.record(z.string(), z.string()) });
+export type ExplainRequest = z.output<typeof explainRequestSchema>;

@@ -1,14 +1,22 @@
+import * as z from 'zod';
 import type { Rule } from '../rule/types.js';
 import type { Json } from '../values/json.js';
+import { compiledRuleSchema } from './compiled-rule.js';
 
-/** Names one snapshot of one service. */
-export interface SnapshotName {
+const counter = z.number().int().min(0);
+const percent = z.number().min(0).max(100);
+const json = z.unknown() as z.ZodType<Json>;
+
+export const snapshotNameSchema = z.object({
   /** Rises when an operator declares that the database has gone back in time. */
-  epoch: number;
-  revision: number;
-  /** Of the content, so that two histories that reach the same revision are told apart. */
-  hash: string;
-}
+  epoch: counter,
+  revision: counter,
+  /** Of the content as it is sent, so that two histories, or two forms, of one revision are told apart. */
+  hash: z.string().max(64),
+});
+export type SnapshotName = z.output<typeof snapshotNameSchema>;
+
+export const snapshotHeadSchema = snapshotNameSchema.extend({ env: z.string(), service: z.string() });
 
 /** A changed definition that only the named instances use so far. */
 export interface Canary<Value> {
@@ -16,54 +24,49 @@ export interface Canary<Value> {
   instances: string[];
 }
 
-/** One key's rule and what is in force on it. */
-export interface KeyEntry {
-  key: string;
+/** One key's guards and what is in force on it. */
+export const compiledEntrySchema = z.object({
+  key: z.string(),
   /** Changes whenever anything else in the entry does, so an SDK checks and rebuilds only what changed. */
-  stamp: string;
-  /** Only the fields that every SDK knows, since an SDK refuses a rule with any other. */
-  rule: Rule;
-  /** The whole rule, if it has later fields. An SDK that knows this field obeys it in place of `rule`. */
-  fullRule?: Rule;
-  /** The degraded share, from 0 to 100. */
-  percent: number;
+  stamp: z.string(),
+  guards: compiledRuleSchema,
+  /** The degraded share. */
+  percent,
   /**
    * Present while a trigger holds the key. Of the calls that only the trigger degrades (those whose cohort lies at or
    * above `abovePercent`), the fleet as a whole lets `perSecond` through as real calls.
    */
-  probes?: { perSecond: number; abovePercent: number };
+  probes: z.object({ perSecond: z.number().min(0), abovePercent: percent }).optional(),
   /** An operator's force on the breaker. */
-  force?: 'open' | 'closed';
-  canary?: Canary<Rule> & Pick<KeyEntry, 'fullRule'>;
+  force: z.enum(['open', 'closed']).optional(),
+  canary: z.object({ guards: compiledRuleSchema, instances: z.array(z.string()) }).optional(),
+});
+export type CompiledEntry = z.output<typeof compiledEntrySchema>;
+
+/** An entry with its rule as it is written: what the server builds first, and what release 0.1.0 reads. */
+export interface KeyEntry extends Omit<CompiledEntry, 'guards' | 'canary'> {
+  rule: Rule;
+  canary?: Canary<Rule>;
 }
 
-export interface SettingEntry {
-  key: string;
-  value: Json;
-  canary?: Canary<Json>;
-}
+export const settingEntrySchema = z.object({
+  key: z.string(),
+  value: json,
+  canary: z.object({ value: json, instances: z.array(z.string()) }).optional(),
+});
+export type SettingEntry = z.output<typeof settingEntrySchema>;
 
-/** Everything that one service obeys. Lists rather than maps, so that any text can be a key. */
-export interface Snapshot extends SnapshotName {
-  env: string;
-  service: string;
-  keys: KeyEntry[];
+/** Everything that one service obeys. Lists rather than maps, so that any text can be a key. Their order means nothing. */
+export interface Snapshot<Entry = KeyEntry> extends z.output<typeof snapshotHeadSchema> {
+  keys: Entry[];
   settings: SettingEntry[];
-}
-
-/** A rule as a `KeyEntry` carries it. */
-export function ruleOnWire(fullRule: Rule): Pick<KeyEntry, 'rule' | 'fullRule'> {
-  const { ignoreCode, ...rule } = fullRule;
-  if (!ignoreCode && !rule.limits?.some((limit) => 'showValues' in limit)) return { rule };
-  return { rule: { ...rule, limits: rule.limits?.map(({ showValues, ...limit }) => limit) }, fullRule };
-}
-
-/** The rule that an entry gives one instance. */
-export function ruleFor({ rule, fullRule, canary }: KeyEntry, instance: string): Rule {
-  return canary?.instances.includes(instance) ? (canary.fullRule ?? canary.value) : (fullRule ?? rule);
 }
 
 /** Negative if `a` is older than `b`, positive if newer. */
 export function compareSnapshots(a: Omit<SnapshotName, 'hash'>, b: Omit<SnapshotName, 'hash'>): number {
   return a.epoch - b.epoch || a.revision - b.revision;
+}
+
+export function isSameSnapshot(a: SnapshotName | null | undefined, b: SnapshotName): boolean {
+  return a?.epoch === b.epoch && a.revision === b.revision && a.hash === b.hash;
 }

@@ -7,19 +7,6 @@ const SHUT = { limits: [{ rate: '0/s' }] };
 useFakeClock();
 
 describe('a snapshot', () => {
-  it('is refused whole if one rule is wrong', () => {
-    const { spillway, push } = guarded({});
-    const applied = push(
-      [
-        { key: KEY, rule: {}, percent: 100 },
-        { key: 'b', rule: { hedge: {} } },
-      ],
-      [{ key: 'size', value: 1 }],
-    );
-    expect(applied).toEqual({ ok: false, reason: expect.stringMatching(/^The rule "b" is wrong: hedge: /) });
-    expect([spillway.isDegraded(KEY), spillway.setting('size')]).toEqual([false, undefined]);
-  });
-
   it('outranks the defaults key by key, and hands a deleted key back to them', () => {
     const { spillway, push } = standalone({ defaults: { rules: { a: SHUT, b: SHUT } } });
     const allowed = () => ['a', 'b', 'c'].map((key) => spillway.tryAcquire(key).allowed);

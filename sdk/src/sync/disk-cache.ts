@@ -2,15 +2,21 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { isRecord, type Snapshot } from '@spillway/contract';
+import { isRecord } from '@spillway/contract';
+import type { UnreadSnapshot } from './check-snapshot.js';
 import { describeError, isMissingFile } from './describe-error.js';
 import type { Notices } from './notices.js';
 import { userCacheDir } from './options.js';
+import type { Content } from './read-snapshot.js';
 
-const FORMAT = 1;
+/** Format 1 has rules as they are written, and no `lastGood`. */
+const FORMAT = 2;
+const READABLE_FORMATS: unknown[] = [1, FORMAT];
 
-export interface Cached<Content = Snapshot> {
-  snapshot: Content;
+export interface Cached<Snapshot = UnreadSnapshot> {
+  snapshot: Snapshot;
+  /** What is in force in place of the parts of `snapshot` that this SDK cannot read. */
+  lastGood?: Content;
   /** The servers that the instance was set to use. */
   urls: readonly string[];
   /** The last known fleet size, so that a restart in an outage keeps to its part of a fleet limit. */
@@ -48,10 +54,13 @@ export class DiskCache {
       if (isMissingFile(error)) return undefined;
       throw error instanceof SyntaxError ? new Error(`${this.path} is torn, or is not JSON`) : error;
     }
-    if (!isRecord(file) || file.format !== FORMAT) throw new Error(`${this.path} is in another format`);
+    if (!isRecord(file) || !READABLE_FORMATS.includes(file.format))
+      throw new Error(`${this.path} is in another format`);
     if (file.owner !== this.owner) throw new Error(`${this.path} was written for another token`);
     const { snapshot, urls, instances } = file;
-    return { snapshot, urls: Array.isArray(urls) ? urls : [], instances: Number(instances) };
+    const lastGood =
+      isRecord(file.lastGood) && Array.isArray(file.lastGood.keys) ? (file.lastGood as Content) : undefined;
+    return { snapshot, lastGood, urls: Array.isArray(urls) ? urls : [], instances: Number(instances) };
   }
 
   /** Writes in the background. Of the saves made during one write, only the last is written. */

@@ -38,9 +38,8 @@ describe('starting while the server is down', () => {
   it.each([
     ['torn', (text: string) => text.slice(0, 100), 'is torn'],
     ['empty', () => '', 'is torn'],
-    ['of a later format', (text: string) => text.replace('"format":1', '"format":2'), 'another format'],
-    ['damaged', (text: string) => text.replace('"percent":100', '"percent":"x"'), 'percent'],
-    ['beyond this SDK', (text: string) => text.replace('points', 'unreadable'), 'hedge is not known'],
+    ['of a later format', (text: string) => text.replace('"format":2', '"format":3'), 'another format'],
+    ['damaged', (text: string) => text.replace('"keys"', '"kegs"'), 'keys: is required'],
   ])('ignores a cache that is %s, with a warning', async (_, spoil, reason) => {
     const { options, file } = await cacheThenOutage();
     writeFileSync(file, spoil(readFileSync(file, 'utf8')));

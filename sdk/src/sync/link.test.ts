@@ -1,4 +1,4 @@
-import { helloSchema, MOST_MESSAGE_BYTES, standingSchema } from '@spillway/contract';
+import { helloSchema, MOST_MESSAGE_BYTES, syncStatusSchema } from '@spillway/contract';
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
@@ -21,7 +21,7 @@ describe('the link', () => {
       standing: { applied: null },
     });
     await expect.poll(() => server.heard('heartbeat')).not.toEqual([]);
-    expect(standingSchema.parse(server.heard('ack')[0]).applied?.revision).toBe(3);
+    expect(syncStatusSchema.parse(server.heard('ack')[0]).applied?.revision).toBe(3);
     expect(await server.io.timeout(30_000).emitWithAck('explain', { key: 'points' })).toEqual([
       { explained: 'points' },
     ]);

@@ -84,7 +84,7 @@ export class Link {
   private poll(url: string, down: LinkState): void {
     let announced = false;
     this.poller = new Poller(url, this.token, {
-      holding: () => this.listener.hello().standing.applied,
+      hello: () => this.listener.hello(),
       answered: (snapshot) => {
         if (!announced) this.listener.changed({ kind: 'polling', url });
         announced = true;

@@ -1,7 +1,7 @@
 import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isMainThread, threadId } from 'node:worker_threads';
-import { check, describeFaults, line, plainName, quote } from '@spillway/contract';
+import { CAPABILITIES, check, describeFaults, LACKS, line, plainName, quote } from '@spillway/contract';
 import * as z from 'zod';
 import { sharedByCopies } from '../copies.js';
 import type { ConnectionOptions } from './types.js';
@@ -20,7 +20,7 @@ const optionsSchema = z.object({
   readyTimeoutMs: z.number().min(0).max(600_000),
 });
 
-export type Connection = Omit<z.output<typeof optionsSchema>, 'url'> & { urls: string[] };
+export type Connection = Omit<z.output<typeof optionsSchema>, 'url'> & { urls: string[]; capabilities: string[] };
 
 function defaultInstance(): string {
   const number = ++sharedByCopies('named instances', () => ({ count: 0 })).count;
@@ -64,7 +64,9 @@ export function readConnection(options: ConnectionOptions): Connection {
   });
   if (!checked.ok) throw new TypeError(`Spillway's options are wrong: ${describeFaults(checked.faults)}`);
   const { url: urls, overrideFile, ...rest } = checked.value;
-  return { ...rest, urls: urls.map(baseUrl), overrideFile: overrideFile && resolve(overrideFile) };
+  const lacks = (options as { [LACKS]?: readonly string[] })[LACKS] ?? [];
+  const capabilities = CAPABILITIES.filter((name) => !lacks.includes(name));
+  return { ...rest, capabilities, urls: urls.map(baseUrl), overrideFile: overrideFile && resolve(overrideFile) };
 }
 
 /** Never the shared temporary folder, which other users can write to and a reboot empties. */

@@ -35,10 +35,13 @@ describe('the order of snapshots', () => {
 
   it('refuses once with a reason, keeps the last good rules, and takes the next good ones', async () => {
     const { push, seen, sync } = await connectedAt(snapshotAt(1, { points: 100 }));
-    const bad = snapshotAt(2, { unreadable: 0 });
+    const bad = { ...snapshotAt(2), keys: 'none' };
     const ack = await push(bad, bad, bad);
-    expect(ack).toMatchObject({ applied: { revision: 1 }, refused: { revision: 2, reason: 'hedge is not known' } });
-    expect([seen.tries, seen.warnings.length, sync.status().revision]).toEqual([2, 1, 1]);
+    expect(ack).toMatchObject({
+      applied: { revision: 1 },
+      refused: { revision: 2, reason: expect.stringContaining('keys: must be a list') },
+    });
+    expect([seen.applied.length, seen.warnings.length, sync.status().revision]).toEqual([1, 1, 1]);
     expect((await push(snapshotAt(3))).refused).toBeUndefined();
     expect(sync.status().warnings).toEqual([]);
   });

@@ -5,6 +5,7 @@ import { standalone } from '../../test/guarded.js';
 import { snapshotAt, startMockServer } from '../../test/mock-server.js';
 import { scratchFolder, startSync } from '../../test/recording-sync.js';
 import { layOver, parseOverrides } from './overrides.js';
+import { readSnapshot, servedBy } from './read-snapshot.js';
 
 describe('an override line', () => {
   it.each([
@@ -38,7 +39,11 @@ describe('overrides', () => {
     served.keys.forEach((entry, at) => (entry.rule = { degrade: { tier: at === 1 ? 3 : 1 } }));
     served.keys[0]!.probes = { perSecond: 1, abovePercent: 0 };
     const defaults = new Map([['d', { degrade: { tier: 2 as const } }]]);
-    const { keys } = layOver(served, parseOverrides('Level: 2\nc: normal'), defaults, 'here').snapshot;
+    const { keys } = layOver(
+      servedBy(readSnapshot(served, 'here'), 1),
+      parseOverrides('Level: 2\nc: normal'),
+      defaults,
+    ).served;
     expect(keys.map(({ key, percent }) => `${key} ${percent}`)).toEqual(['a 100', 'b 0', 'c 0', 'd 100']);
     expect(keys[0]?.probes).toBeUndefined();
   });

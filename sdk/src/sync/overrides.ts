@@ -1,8 +1,9 @@
 // The override file's language, and what it does to a snapshot.
-import { check, describeFaults, matchWord, mergeRules, quote, ruleFor, share, toPercent } from '@spillway/contract';
-import type { KeyEntry, Rule, Snapshot } from '@spillway/contract';
+import { check, describeFaults, matchWord, mergeRules, quote, share, toPercent } from '@spillway/contract';
+import type { CompiledRule, Rule } from '@spillway/contract';
+import type { Served, ServedKey } from './types.js';
 
-type Override = Partial<Pick<KeyEntry, 'percent' | 'force'>>;
+type Override = Partial<Pick<ServedKey, 'percent' | 'force'>>;
 
 export interface Overrides {
   /** Degrades every key of this tier or lower. */
@@ -83,40 +84,41 @@ export function describeOverrides({ level, keys }: Overrides): string {
   return [...(level > 0 ? [`level ${level}`] : []), ...states].join(', ');
 }
 
-function overrideOf(key: string, rule: Rule, { level, keys }: Overrides): Override | undefined {
-  const tier = rule.degrade?.tier;
+function overrideOf(
+  { key, guards }: ServedKey,
+  inCode: Rule | undefined,
+  { level, keys }: Overrides,
+): Override | undefined {
+  const tier = mergeRules<Pick<Rule, 'degrade' | 'ignoreCode'>>({ degrade: inCode?.degrade }, guards).degrade?.tier;
   return tier !== undefined && tier <= level ? { percent: 100, ...keys.get(key) } : keys.get(key);
 }
 
 /** A share that a person sets is meant, whatever the rule's mode, and makes no probe calls. */
-function withOverride({ key, stamp, percent, probes, force }: KeyEntry, rule: Rule, override: Override): KeyEntry {
-  const entry = { key, stamp: `${stamp} ${JSON.stringify(override)}`, rule, percent, probes, force, ...override };
-  if (override.percent === undefined) return entry;
-  const enforced: Rule = rule.degrade ? { ...rule, degrade: { ...rule.degrade, mode: 'enforce' } } : rule;
-  return { ...entry, rule: enforced, probes: undefined };
+function withOverride(entry: ServedKey, override: Override): ServedKey {
+  if (override.percent === undefined) return { ...entry, ...override };
+  const { degrade } = entry.guards;
+  const guards: CompiledRule = degrade ? { ...entry.guards, degrade: { ...degrade, mode: 'enforce' } } : entry.guards;
+  return { ...entry, ...override, guards, probes: undefined };
 }
 
-/** The snapshot as the overrides change it for one instance, and the keys that they change. */
+/** What is served as the overrides change it, and the keys that they change. */
 export function layOver(
-  snapshot: Snapshot,
+  served: Served,
   overrides: Overrides,
   defaultRules: ReadonlyMap<string, Rule>,
-  instance: string,
-): { snapshot: Snapshot; overridden: Set<string> } {
+): { served: Served; overridden: Set<string> } {
   const overridden = new Set<string>();
-  if (overrides.level === 0 && overrides.keys.size === 0) return { snapshot, overridden };
+  if (overrides.level === 0 && overrides.keys.size === 0) return { served, overridden };
 
-  const served = new Set(snapshot.keys.map(({ key }) => key));
+  const sent = new Set(served.keys.map(({ key }) => key));
   const local = [...new Set([...defaultRules.keys(), ...overrides.keys.keys()])]
-    .filter((key) => !served.has(key))
-    .map((key): KeyEntry => ({ key, stamp: 'local', rule: {}, percent: 0 }));
-  const keys = [...snapshot.keys, ...local].flatMap((entry) => {
-    // The rule has not been checked yet. If it is so wrong that this throws, its snapshot is refused all the same.
-    const rule = ruleFor(entry, instance);
-    const override = overrideOf(entry.key, mergeRules(defaultRules.get(entry.key) ?? {}, rule), overrides);
-    if (!override) return served.has(entry.key) ? entry : [];
+    .filter((key) => !sent.has(key))
+    .map((key): ServedKey => ({ key, guards: {}, isCanary: false, percent: 0 }));
+  const keys = [...served.keys, ...local].flatMap((entry) => {
+    const override = overrideOf(entry, defaultRules.get(entry.key), overrides);
+    if (!override) return sent.has(entry.key) ? entry : [];
     overridden.add(entry.key);
-    return withOverride(entry, rule, override);
+    return withOverride(entry, override);
   });
-  return { snapshot: { ...snapshot, keys }, overridden };
+  return { served: { ...served, keys }, overridden };
 }

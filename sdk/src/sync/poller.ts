@@ -1,16 +1,17 @@
 import { once } from 'node:events';
 import { get as httpGet, type IncomingMessage } from 'node:http';
 import { get as httpsGet } from 'node:https';
-import { json } from 'node:stream/consumers';
-import { API, type SnapshotName } from '@spillway/contract';
+import { buffer } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { API, CAPABILITIES_HEADER, type Hello } from '@spillway/contract';
 import { backgroundAgent, connectPatienceMs } from './background-agent.js';
 
 const POLL_MS = 2000;
 const ANSWER_MS = 10_000;
 
 export interface PollListener {
-  /** The snapshot in force, by which the server tells an instance from a history that it has lost. */
-  holding(): SnapshotName | null;
+  hello(): Hello;
   /** The server answered; with no snapshot if it is the same as the last. */
   answered(snapshot?: unknown): void;
   failed(): void;
@@ -48,11 +49,18 @@ export class Poller {
 
   /** Not `fetch`, whose requests keep a process alive. */
   private async fetch(): Promise<{ snapshot?: unknown } | undefined> {
-    const held = this.listener.holding();
+    const { standing, capabilities = [] } = this.listener.hello();
+    // By this the server tells an instance from a history that it has lost.
+    const held = standing.applied;
     const query = held ? `?holding=${encodeURIComponent(`${held.epoch}-${held.revision}-${held.hash}`)}` : '';
     const request = (this.url.startsWith('https:') ? httpsGet : httpGet)(`${this.url}${API}/snapshot${query}`, {
       agent: backgroundAgent(this.url, connectPatienceMs(0)),
-      headers: { authorization: `Bearer ${this.token}`, ...(this.etag && { 'if-none-match': this.etag }) },
+      headers: {
+        authorization: `Bearer ${this.token}`,
+        'accept-encoding': 'gzip',
+        [CAPABILITIES_HEADER]: capabilities.join(),
+        ...(this.etag && { 'if-none-match': this.etag }),
+      },
       signal: this.stopping.signal,
       timeout: ANSWER_MS,
     });
@@ -63,7 +71,9 @@ export class Poller {
       response.resume();
       return response.statusCode === 304 ? {} : undefined;
     }
-    const snapshot = await json(response);
+    const body = await buffer(response);
+    const isPacked = response.headers['content-encoding'] === 'gzip';
+    const snapshot: unknown = JSON.parse((isPacked ? await promisify(gunzip)(body) : body).toString());
     this.etag = response.headers.etag;
     return { snapshot };
   }

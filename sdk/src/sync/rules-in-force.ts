@@ -1,18 +1,29 @@
-import { compareSnapshots, quote, suggest, type Snapshot, type Standing } from '@spillway/contract';
-import { checkSnapshot, nameOf } from './check-snapshot.js';
+import {
+  compareSnapshots,
+  describeKeyRefusal,
+  isSameSnapshot,
+  quote,
+  suggest,
+  type SyncStatus,
+} from '@spillway/contract';
+import { checkSnapshot, nameOf, withDelta, type UnreadSnapshot } from './check-snapshot.js';
 import { describeError } from './describe-error.js';
 import type { Notices } from './notices.js';
 import { layOver, NO_OVERRIDES, type Overrides } from './overrides.js';
+import { readSnapshot, servedBy, type Content, type Reading } from './read-snapshot.js';
 import type { Source, SyncHost } from './types.js';
 
-const NOTHING: Snapshot = { epoch: 0, revision: 0, hash: '', env: '', service: '', keys: [], settings: [] };
+const NOTHING: Reading = { entries: new Map(), settings: new Map(), refusals: [] };
+const NAMED_REFUSALS = 3;
 const NEW_EPOCH = 'If the database was restored from a backup, check the switches, then run spillway new-epoch';
 
 /** Which snapshot this instance obeys, and why it did not take a later one. */
 export class RulesInForce {
   source: Source = 'defaults';
-  snapshot?: Snapshot;
-  refused: Standing['refused'];
+  /** As it was sent. */
+  snapshot?: UnreadSnapshot;
+  reading = NOTHING;
+  refused: SyncStatus['refused'];
   overridden: ReadonlySet<string> = new Set();
   private overrides = NO_OVERRIDES;
   /** Whether the snapshot is known to be from this server's history. If not, any from the server replaces it. */
@@ -26,9 +37,10 @@ export class RulesInForce {
     private readonly expected: { env?: string; service?: string; instance: string },
   ) {}
 
-  /** Starts on a snapshot from disk. Throws, with the reason, if it cannot be applied. */
-  startFrom(snapshot: Snapshot, trusted: boolean): void {
-    this.swap(snapshot, 'cache', this.overrides);
+  /** Starts on a snapshot from disk. What cannot be read in it is taken from `earlier`, the oldest of which is first. */
+  startFrom(snapshot: UnreadSnapshot, trusted: boolean, earlier: readonly Content[]): void {
+    const read = (before: Reading, content: Content): Reading => readSnapshot(content, this.expected.instance, before);
+    this.swap(snapshot, [...earlier, snapshot].reduce(read, NOTHING), 'cache', this.overrides);
     this.trusted = trusted;
   }
 
@@ -39,10 +51,7 @@ export class RulesInForce {
   /** Takes what the server sent if it should, and says whether it did. */
   offer(input: unknown): boolean {
     const name = nameOf(input);
-    const { refused } = this;
-    if (name && refused?.hash === name.hash && refused.revision === name.revision && refused.epoch === name.epoch) {
-      return false;
-    }
+    if (name && isSameSnapshot(this.refused, name)) return false;
     try {
       return this.consider(checkSnapshot(input, this.expected));
     } catch (error) {
@@ -53,15 +62,21 @@ export class RulesInForce {
     }
   }
 
+  /** Like `offer`. A delta that does not fit changes nothing, and the server sees that in the acknowledgement. */
+  offerDelta(input: unknown): boolean {
+    const whole = this.snapshot && withDelta(this.snapshot, input);
+    return whole !== undefined && this.offer(whole);
+  }
+
   override(overrides: Overrides): void {
     try {
-      this.swap(this.snapshot, this.source, overrides);
+      this.swap(this.snapshot, this.reading, this.source, overrides);
     } catch (error) {
       this.notices.set('override fault', `The override file could not be applied: ${describeError(error)}`);
     }
   }
 
-  private consider(offered: Snapshot): boolean {
+  private consider(offered: UnreadSnapshot): boolean {
     const held = this.trusted ? this.snapshot : undefined;
     const order = held ? compareSnapshots(offered, held) : 1;
     if (order < 0) {
@@ -70,8 +85,10 @@ export class RulesInForce {
       if (!this.confirmed) this.notices.set('behind', `${behind}. ${NEW_EPOCH}.`);
       return false;
     }
-    const isNew = order > 0 || offered.hash !== held?.hash;
-    if (isNew) this.swap(offered, 'server', this.overrides);
+    // A copy from disk may be damaged under the same name.
+    const isNew = order > 0 || offered.hash !== held?.hash || this.source !== 'server';
+    if (isNew)
+      this.swap(offered, readSnapshot(offered, this.expected.instance, this.reading), 'server', this.overrides);
     this.notices.clear('behind');
     this.notices.clear('refused');
     this.source = 'server';
@@ -80,29 +97,41 @@ export class RulesInForce {
     return isNew;
   }
 
-  private swap(snapshot: Snapshot | undefined, source: Source, overrides: Overrides): void {
-    const laid = layOver(snapshot ?? NOTHING, overrides, this.host.defaultRules, this.expected.instance);
+  private swap(snapshot: UnreadSnapshot | undefined, reading: Reading, source: Source, overrides: Overrides): void {
+    const laid = layOver(servedBy(reading, snapshot?.revision ?? 0), overrides, this.host.defaultRules);
     const before = {
       snapshot: this.snapshot,
+      reading: this.reading,
       source: this.source,
       overrides: this.overrides,
       overridden: this.overridden,
     };
     // Set first, because the host's listeners may ask for the status while it applies.
-    Object.assign(this, { snapshot, source, overrides, overridden: laid.overridden });
+    Object.assign(this, { snapshot, reading, source, overrides, overridden: laid.overridden });
     try {
-      const result = this.host.apply(laid.snapshot, source);
-      if (!result.ok) throw new Error(result.reason);
+      this.host.apply(laid.served);
     } catch (error) {
       Object.assign(this, before);
       throw error;
     }
+    this.noteRefusals();
     this.noteUnknownOverride();
+  }
+
+  private noteRefusals(): void {
+    const { refusals } = this.reading;
+    if (refusals.length === 0) return void this.notices.clear('refused keys');
+    const named = refusals.slice(0, NAMED_REFUSALS).map(describeKeyRefusal);
+    if (refusals.length > named.length) named.push(`${refusals.length - named.length} more cannot be read`);
+    this.notices.set(
+      'refused keys',
+      `All of the snapshot applies, except that ${named.join(', and ')}. The last good values stay.`,
+    );
   }
 
   private noteUnknownOverride(): void {
     if (this.overrides.keys.size === 0) return void this.notices.clear('override key');
-    const known = new Set([...this.host.defaultRules.keys(), ...(this.snapshot?.keys ?? []).map(({ key }) => key)]);
+    const known = new Set([...this.host.defaultRules.keys(), ...this.reading.entries.keys()]);
     const unknown = [...this.overrides.keys.keys()].find((key) => !known.has(key));
     if (unknown === undefined) return void this.notices.clear('override key');
     const near = suggest(unknown, known);

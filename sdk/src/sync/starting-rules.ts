@@ -1,10 +1,11 @@
 // Picks what an instance runs on until the server answers: its cache, or a snapshot mounted with the app.
 import { readFileSync } from 'node:fs';
-import { compareSnapshots, describeRounded, measureJson, type Snapshot } from '@spillway/contract';
-import { checkSnapshot } from './check-snapshot.js';
+import { compareSnapshots, describeRounded, measureJson } from '@spillway/contract';
+import { checkSnapshot, type UnreadSnapshot } from './check-snapshot.js';
 import { describeError } from './describe-error.js';
 import type { DiskCache } from './disk-cache.js';
 import type { Connection } from './options.js';
+import type { Content } from './read-snapshot.js';
 import type { RulesInForce } from './rules-in-force.js';
 import { decodeText } from './text-file.js';
 import type { SyncLogger } from './types.js';
@@ -19,12 +20,14 @@ function readJsonFile(path: string): unknown {
 
 interface Start {
   origin: string;
-  snapshot: Snapshot;
+  snapshot: UnreadSnapshot;
+  /** Where the last good value is found of what cannot be read in it. */
+  earlier: Content[];
   /** Known to be from the history of the server that this instance will reach. */
   trusted: boolean;
 }
 
-function outranks(mounted: Snapshot, cached: Snapshot): boolean {
+function outranks(mounted: UnreadSnapshot, cached: UnreadSnapshot): boolean {
   return mounted.env === cached.env && mounted.service === cached.service && compareSnapshots(mounted, cached) > 0;
 }
 
@@ -49,22 +52,26 @@ export function startFromDisk(
     const file = cache?.read();
     return file && { ...file, snapshot: checkSnapshot(file.snapshot, connection) };
   });
+  const lastGood = cached?.lastGood ? [cached.lastGood] : [];
   if (cached) {
     // The same token at another address may be a copy of the install, with a history of its own.
     const trusted = cached.urls.some((url) => connection.urls.includes(url));
-    starts.push({ origin: 'The cache', snapshot: cached.snapshot, trusted });
+    starts.push({ origin: 'The cache', snapshot: cached.snapshot, earlier: lastGood, trusted });
   }
 
   const { snapshotFile } = connection;
   if (snapshotFile !== undefined) {
     const origin = `The snapshot file ${snapshotFile}`;
     const snapshot = attempt(origin, () => checkSnapshot(readJsonFile(snapshotFile), connection));
-    if (snapshot)
-      starts[cached && outranks(snapshot, cached.snapshot) ? 'unshift' : 'push']({ origin, snapshot, trusted: false });
+    if (snapshot && cached && outranks(snapshot, cached.snapshot)) {
+      starts.unshift({ origin, snapshot, earlier: [...lastGood, cached.snapshot], trusted: false });
+    } else if (snapshot) {
+      starts.push({ origin, snapshot, earlier: [], trusted: false });
+    }
   }
 
-  for (const { origin, snapshot, trusted } of starts) {
-    if (!rules.snapshot) attempt(origin, () => rules.startFrom(snapshot, trusted));
+  for (const { origin, snapshot, trusted, earlier } of starts) {
+    if (!rules.snapshot) attempt(origin, () => rules.startFrom(snapshot, trusted, earlier));
   }
   return cached?.instances ?? 1;
 }

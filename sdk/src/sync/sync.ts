@@ -1,13 +1,15 @@
 import { createHmac } from 'node:crypto';
 import {
+  BOUNDS,
   DEFAULT_ENV,
   describeCodeRules,
   isRecord,
   LINK_EVENTS,
   LINK_TIMING,
   PROTOCOL_VERSION,
+  REFUSAL_BOUNDS,
 } from '@spillway/contract';
-import type { ExplainRequest, Hello, Standing } from '@spillway/contract';
+import type { ExplainRequest, Hello, KeyRefusal, SyncStatus } from '@spillway/contract';
 import { nameOf } from './check-snapshot.js';
 import { describeError } from './describe-error.js';
 import { DiskCache } from './disk-cache.js';
@@ -16,6 +18,8 @@ import { Link, type LinkState } from './link.js';
 import { Notices } from './notices.js';
 import { readConnection, type Connection } from './options.js';
 import { OverrideFile } from './override-file.js';
+import { PartJoiner } from './part-joiner.js';
+import { lastGoodOf } from './read-snapshot.js';
 import { Readiness } from './readiness.js';
 import { RulesInForce } from './rules-in-force.js';
 import { splitReport } from './split-report.js';
@@ -24,6 +28,17 @@ import type { ConnectionOptions, Identity, Status, SyncHost } from './types.js';
 
 const SDK_NAME = 'node/0.1.0';
 const TICKS_PER_HEARTBEAT = LINK_TIMING.heartbeatMs / LINK_TIMING.reportMs;
+
+const clip = (text: string, length: number): string => text.slice(0, length).toWellFormed();
+
+/** The server drops a whole status for one field that is too long. */
+function fitRefusals(refusals: readonly KeyRefusal[]): Pick<SyncStatus, 'refusedKeys' | 'moreRefusedKeys'> {
+  if (refusals.length === 0) return {};
+  const refusedKeys = refusals.slice(0, REFUSAL_BOUNDS.keys).map(({ key, part, reason }) => {
+    return { key: clip(key, BOUNDS.keyLength), part, reason: clip(reason, REFUSAL_BOUNDS.reasonLength) };
+  });
+  return { refusedKeys, moreRefusedKeys: refusals.length - refusedKeys.length || undefined };
+}
 
 /** Keeps a host on the newest rules that can be had, from the server or from disk, and tells the server how it fares. */
 export class Sync {
@@ -38,6 +53,7 @@ export class Sync {
   private readonly readiness: Readiness;
   private readonly cache?: DiskCache;
   private readonly overrideFile?: OverrideFile;
+  private readonly parts = new PartJoiner();
   private link?: Link;
   private ticker?: NodeJS.Timeout;
   private closing?: Promise<void>;
@@ -77,9 +93,10 @@ export class Sync {
   }
 
   status(): Status {
-    const { source, snapshot } = this.rules;
+    const { source, snapshot, reading } = this.rules;
     const warnings = [...this.notices.list(), ...this.host.warnings()];
-    return { source, connected: this.connected, revision: snapshot?.revision ?? 0, warnings };
+    const refused = reading.refusals.length > 0 && { refusedKeys: structuredClone(reading.refusals) };
+    return { source, connected: this.connected, revision: snapshot?.revision ?? 0, warnings, ...refused };
   }
 
   get hasServer(): boolean {
@@ -138,23 +155,25 @@ export class Sync {
       this.safely(() => this.report());
       this.safely(() => this.reportCodeRules());
       if (++ticks % TICKS_PER_HEARTBEAT !== 0) return;
-      this.safely(() => this.send(LINK_EVENTS.heartbeat, this.standing()));
+      this.safely(() => this.send(LINK_EVENTS.heartbeat, this.syncStatus()));
       this.cache?.retry();
     }, LINK_TIMING.reportMs).unref();
   }
 
   private hello(token: string): Hello {
-    const { env, service, instance } = this.connection;
-    return { protocol: PROTOCOL_VERSION, token, env, service, instance, sdk: SDK_NAME, standing: this.standing() };
+    const { env, service, instance, capabilities } = this.connection;
+    const standing = this.syncStatus();
+    return { protocol: PROTOCOL_VERSION, token, env, service, instance, sdk: SDK_NAME, capabilities, standing };
   }
 
-  private standing(): Standing {
+  private syncStatus(): SyncStatus {
     // The server hears of the link and of a refusal in other ways.
-    const warnings = [...this.notices.list(['link', 'defaults', 'refused']), ...this.host.warnings()];
+    const warnings = [...this.notices.list(['link', 'defaults', 'refused', 'refused keys']), ...this.host.warnings()];
     return {
       applied: nameOf(this.rules.snapshot) ?? null,
       refused: this.rules.refused,
-      warnings: warnings.slice(0, 20).map((text) => text.slice(0, 500).toWellFormed()),
+      ...fitRefusals(this.rules.reading.refusals),
+      warnings: warnings.slice(0, 20).map((text) => clip(text, 500)),
     };
   }
 
@@ -172,16 +191,23 @@ export class Sync {
   }
 
   private receive(event: string, payload: unknown, answer?: (value: unknown) => void): void {
-    if (event === LINK_EVENTS.snapshot) this.receiveSnapshot(payload);
+    if (event === LINK_EVENTS.snapshot) this.acknowledge(this.rules.offer(payload));
+    else if (event === LINK_EVENTS.delta) this.acknowledge(this.rules.offerDelta(payload));
+    else if (event === LINK_EVENTS.part) this.receivePart(payload, answer);
     else if (event === LINK_EVENTS.explain) answer?.(this.host.explain(payload as ExplainRequest));
     else if (event === LINK_EVENTS.fleet) this.fleetSize.hear(isRecord(payload) && payload.instances);
     else this.host.receive(event, payload);
   }
 
-  private receiveSnapshot(payload: unknown): void {
-    const applied = this.rules.offer(payload);
+  private receivePart(part: unknown, answer?: (value: unknown) => void): void {
+    answer?.(null);
+    const message = this.parts.add(part);
+    if (message) this.receive(message.event, message.payload);
+  }
+
+  private acknowledge(applied: boolean): void {
     if (applied) this.notices.clear('defaults');
-    this.send(LINK_EVENTS.ack, this.standing());
+    this.send(LINK_EVENTS.ack, this.syncStatus());
     this.reportCodeRules();
     if (applied) this.save();
     this.announce();
@@ -190,9 +216,14 @@ export class Sync {
   }
 
   private save(): void {
-    const { snapshot, source } = this.rules;
+    const { snapshot, reading, source } = this.rules;
     if (snapshot && source === 'server')
-      this.cache?.save({ snapshot, urls: this.connection.urls, instances: this.fleetSize.instances });
+      this.cache?.save({
+        snapshot,
+        lastGood: lastGoodOf(reading),
+        urls: this.connection.urls,
+        instances: this.fleetSize.instances,
+      });
   }
 
   private linkChanged(state: LinkState): void {

@@ -1,4 +1,4 @@
-import type { ExplainRequest, Report, Rule, Snapshot } from '@spillway/contract';
+import type { CompiledEntry, ExplainRequest, Json, KeyRefusal, Report, Rule } from '@spillway/contract';
 
 /** How an instance finds its rules. */
 export interface ConnectionOptions {
@@ -32,6 +32,20 @@ export interface Status {
   revision: number;
   /** What an operator should know, such as an override file in force. */
   warnings: string[];
+  /** Present while this SDK cannot read some rules or settings of that revision. They keep their last good values. */
+  refusedKeys?: KeyRefusal[];
+}
+
+/** One key's checked entry, as this instance obeys it. */
+export interface ServedKey extends Omit<CompiledEntry, 'stamp' | 'canary'> {
+  isCanary: boolean;
+}
+
+/** All that this instance obeys beside its code. */
+export interface Served {
+  revision: number;
+  keys: readonly ServedKey[];
+  settings: ReadonlyMap<string, Json>;
 }
 
 /** Whose a process is, for what it stores beside other services. */
@@ -53,8 +67,8 @@ export interface SyncHost {
   logger: SyncLogger;
   /** The checked rules in the app's code, which the server is told of and an override may be laid over. */
   defaultRules: ReadonlyMap<string, Rule>;
-  /** Checks and swaps in all of a snapshot or none of it. Keys that it lacks fall to the defaults. */
-  apply(snapshot: Snapshot, source: Source): { ok: true } | { ok: false; reason: string };
+  /** Keys that `served` lacks fall to the defaults. */
+  apply(served: Served): void;
   setFleetSize(instances: number): void;
   /** What happened since the last call, or undefined if nothing did. */
   drainReport(maskSecret: string): Report | undefined;

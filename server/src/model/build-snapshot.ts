@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
-import { ruleOnWire } from '@spillway/contract';
-import type { Canary, KeyEntry, KeyState, Rule, SettingEntry, Snapshot } from '@spillway/contract';
+import type { KeyEntry, KeyState, Rule, SettingEntry, Snapshot } from '@spillway/contract';
 import { canaryInForce, ruleCanaryInForce, SETTING_CANARY } from './canary-kinds.js';
 import type { Stored } from './document.js';
 import type { DocumentSet } from './document-set.js';
@@ -10,7 +9,7 @@ import { datedHash, type ServiceHead } from './service-head.js';
 import { SETTING } from './setting-kinds.js';
 import { tighten } from './tighten.js';
 
-const fingerprint = (value: unknown): string => hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
+export const fingerprint = (value: unknown): string => hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
 
 /**
  * Only calls that the trigger alone degrades may be probes. A call that a person's hold degrades never goes through.
@@ -21,21 +20,16 @@ function probesOf({ holds, percent }: KeyState): KeyEntry['probes'] {
   return perSecond && abovePercent < percent ? { perSecond, abovePercent } : undefined;
 }
 
-function canaryEntry(canary: Canary<Rule>, { tightened }: KeyState): KeyEntry['canary'] {
-  const { rule: value, fullRule } = ruleOnWire(tighten(canary.value, tightened));
-  return { ...canary, value, fullRule };
-}
-
 function keyEntry(documents: DocumentSet, rule: Stored<Rule>): KeyEntry {
   const state = stateOf(documents, rule);
   const canary = ruleCanaryInForce(documents, rule);
   const entry = {
     key: rule.key,
-    ...ruleOnWire(tighten(rule.value, state.tightened)),
+    rule: tighten(rule.value, state.tightened),
     percent: state.percent,
     probes: probesOf(state),
     force: state.force?.to,
-    canary: canary && canaryEntry(canary, state),
+    canary: canary && { ...canary, value: tighten(canary.value, state.tightened) },
   };
   return { ...entry, stamp: fingerprint(entry) };
 }
@@ -50,7 +44,7 @@ function settingEntries(documents: DocumentSet): SettingEntry[] {
   }));
 }
 
-/** The same documents give the same snapshot, and so the same hash, on every node. */
+/** Its rules are whole: each instance is sent a `Form` of it. The same documents give the same snapshot, and so the same hash, on every node. */
 export function buildSnapshot(
   { env, service, epoch, revision, changedAt }: ServiceHead,
   documents: DocumentSet,

@@ -16,3 +16,8 @@ export function datedHash(changedAt: Date, content: string): string {
 export function isDatedAt({ hash }: SnapshotName, changedAt: Date): boolean {
   return hash.startsWith(datedHash(changedAt, ''));
 }
+
+/** The same date before other content, for another form of one revision. */
+export function withContent(hash: string, content: string): string {
+  return hash.slice(0, hash.indexOf('.') + 1) + content;
+}

@@ -84,7 +84,7 @@ export class CanariesController {
   private async start(subject: Subject, call: Start, value: unknown): Answer<typeof api.startRule> {
     const pace = paceOf(call.body);
     const what = `${subject.of} ${describePlace(call)}`;
-    const { connected } = await this.watch.fleet(call);
+    const { connected } = await this.watch.fleet(subject, call);
     const baseline = await this.watch.baseline(subject, call);
     const receipt = await this.writer.commit(changeOf(call), async (reader, context) => {
       const documents = await reader.loadAt([...STATE_KINDS, subject.kind, subject.canaryKind], [call]);
@@ -113,7 +113,7 @@ export class CanariesController {
   private async steer(subject: Subject, call: Steer): Answer<typeof api.steerRule> {
     const { command } = call.body;
     if (command === 'advance' || command === 'promote') requireRole(call.actor, 'editor', call);
-    const { connected } = await this.watch.fleet(call);
+    const { connected } = await this.watch.fleet(subject, call);
     const receipt = await this.writer.commit(changeOf(call), async (reader, { now }) => {
       const documents = await reader.loadAt([subject.kind, subject.canaryKind], [call]);
       const canary = documents.value(subject.canaryKind, call);

@@ -50,7 +50,7 @@ export class CanaryLoop implements OnModuleInit {
     const { service, key, value: canary } = stored;
     const kinds = [...STATE_KINDS, subject.kind, subject.canaryKind, FREEZE];
     const judgement = await this.watch.judge(subject, { env, service, key }, canary);
-    const fleet = await this.watch.fleet({ env, service }, canary.instances);
+    const fleet = await this.watch.fleet(subject, { env, service, key }, canary.instances);
     const observe = (documents: DocumentSet): Observation => ({
       judgement,
       ...fleet,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { CanaryGroup } from '@spillway/contract';
+import { describeKeyRefusal, type CanaryGroup, type Instance } from '@spillway/contract';
 import type { StoredCanary } from '../../model/canary-kinds.js';
 import type { Place } from '../../model/document.js';
 import type { ServiceRef } from '../../platform/actor.js';
@@ -21,6 +21,12 @@ const scopeOf = ({ of }: Subject, { env, service, key }: Where): Where => ({
   key: of === 'rule' ? key : WHOLE_SERVICE,
 });
 
+function refusalOf({ status, refusal, refusedKeys }: Instance, { of }: Subject, key: string): string | undefined {
+  if (status === 'refused') return refusal?.reason;
+  const refused = refusedKeys.find((each) => each.key === key && each.part === of);
+  return refused && describeKeyRefusal(refused);
+}
+
 /** Reads what a canary is judged by. */
 @Injectable()
 export class CanaryWatch {
@@ -41,16 +47,18 @@ export class CanaryWatch {
     return recent.verdict === 'too-few-calls' ? over(WINDOW_SECONDS.long) : recent;
   }
 
-  /** `connected` leaves out instances that were already refusing snapshots, which could only fail a good change. */
+  /** `connected` leaves out instances that were already refusing snapshots or this key, which could only fail a good change. */
   async fleet(
-    service: ServiceRef,
+    subject: Subject,
+    where: Where,
     exposed: readonly string[] = [],
   ): Promise<{ connected: string[]; refusal: string | undefined }> {
-    const connected = (await this.instances.ofService(service)).instances.filter((instance) => instance.connected);
-    const refusing = connected.filter(({ status }) => status === 'refused');
+    const connected = (await this.instances.ofService(where)).instances.filter((instance) => instance.connected);
+    const refusing = connected.filter((instance) => refusalOf(instance, subject, where.key) !== undefined);
+    const first = refusing.find(({ id }) => exposed.includes(id));
     return {
       connected: connected.filter((instance) => !refusing.includes(instance)).map(({ id }) => id),
-      refusal: refusing.find(({ id }) => exposed.includes(id))?.refusal?.reason,
+      refusal: first && refusalOf(first, subject, where.key),
     };
   }
 }

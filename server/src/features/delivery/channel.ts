@@ -1,10 +1,18 @@
-import { LINK_EVENTS, type Snapshot } from '@spillway/contract';
+import { LINK_CAPABILITIES, LINK_EVENTS, PART_LENGTH, type Snapshot } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
 import type { Namespace } from 'socket.io';
 import { serviceId } from '../../platform/actor.js';
+import { log } from '../../platform/log.js';
+import type { Reader } from './cut-entry.js';
+import { Form } from './form.js';
 import type { InstanceRecord, Member } from './member.js';
+import type { Message } from './message.js';
 
 const REMEMBER_DEPARTED = { ttl: 600_000, maxSize: 10_000, sizeCalculation: () => 1 };
+/** A fleet has a few versions of a few SDKs. Past this, later instances no longer share a form with earlier ones. */
+const MOST_FORMS = 16;
+/** Until then, what was sent may still be on its way. */
+const ANSWER_PATIENCE_MS = 15_000;
 
 /**
  * One service's snapshot and this node's instances of it. An instance has one snapshot in flight at most and is sent
@@ -14,6 +22,7 @@ export class Channel {
   readonly members = new Set<Member>();
   readonly room: string;
   private readonly departed = new LRUCache<string, InstanceRecord>(REMEMBER_DEPARTED);
+  private readonly forms = new LRUCache<string, Form>({ max: MOST_FORMS });
   private ruledKeys: Set<string> | undefined;
 
   constructor(
@@ -21,6 +30,13 @@ export class Channel {
     public snapshot: Snapshot,
   ) {
     this.room = serviceId(snapshot);
+  }
+
+  /** A list of capabilities must have passed `knownCapabilities`. */
+  formFor(reader: Reader): Form {
+    const form = this.forms.get(String(reader)) ?? new Form(reader);
+    this.forms.set(String(reader), form);
+    return form;
   }
 
   hasRule(key: string): boolean {
@@ -50,27 +66,75 @@ export class Channel {
     this.departed.set(member.instance, { ...member.record, connected: false, since: now });
   }
 
-  send(member: Member): void {
-    if (!member.mayBeSent(this.snapshot)) return;
-    this.markSent(member);
-    member.socket.emit(LINK_EVENTS.snapshot, this.snapshot);
+  /** An instance may arrive with a file that was damaged or edited, so the first snapshot is whole. */
+  greet(member: Member): void {
+    this.deliver([member], 'whole');
   }
 
-  /** One emit to the room, so that the snapshot is serialised once however many instances there are. */
+  hearAck(member: Member): void {
+    const { sent, isReceiving } = member;
+    if (isReceiving) return;
+    member.isAnswerDue = false;
+    if (sent?.asDelta && !member.hasAnswered(sent.name)) this.deliver([member], 'whole');
+    else if (sent?.source !== this.snapshot) this.deliver([member], 'changes');
+  }
+
+  /** Makes up for an acknowledgement that the instance dropped, or a snapshot that it did. */
+  hearHeartbeat(member: Member): void {
+    const { sent } = member;
+    if (sent && member.hasAnswered(sent.name)) this.hearAck(member);
+    else if (!sent || !member.isAnswerDue || performance.now() - sent.at > ANSWER_PATIENCE_MS)
+      this.deliver([member], 'whole');
+  }
+
   publish(snapshot: Snapshot): void {
     this.snapshot = snapshot;
     this.ruledKeys = undefined;
-    const passedOver: string[] = [];
-    for (const member of this.members) {
-      if (member.isAnswerDue || !member.mayBeSent(snapshot)) passedOver.push(member.socket.id);
-      else this.markSent(member);
-    }
-    if (passedOver.length < this.members.size)
-      this.namespace.to(this.room).except(passedOver).emit(LINK_EVENTS.snapshot, snapshot);
+    this.deliver(
+      [...this.members].filter(({ isAnswerDue }) => !isAnswerDue),
+      'changes',
+    );
   }
 
-  private markSent(member: Member): void {
-    member.sent = this.snapshot;
-    member.isAnswerDue = true;
+  /** One emit for each different message, so that it is serialised once however many instances there are. */
+  private deliver(members: readonly Member[], how: 'whole' | 'changes'): void {
+    const receivers = new Map<Message, string[]>();
+    for (const member of members) {
+      if (member.isReceiving || !member.mayBeSent(this.snapshot)) continue;
+      const { form, record } = member;
+      const held = how === 'changes' && member.sent ? record.standing.applied : null;
+      const message = form.messageFor(this.snapshot, held);
+      const { snapshot: name, unenforced } = form.editionOf(this.snapshot);
+      member.sent = {
+        source: this.snapshot,
+        name,
+        asDelta: message.event === LINK_EVENTS.delta,
+        at: performance.now(),
+      };
+      member.isAnswerDue = true;
+      record.unenforced = unenforced;
+      if (form.has(LINK_CAPABILITIES.parts) && message.json.length > PART_LENGTH) void this.sendParts(member, message);
+      else if (receivers.has(message)) receivers.get(message)?.push(member.socket.id);
+      else receivers.set(message, [member.socket.id]);
+    }
+    for (const [{ event, payload }, ids] of receivers) this.namespace.to(ids).emit(event, payload);
+  }
+
+  /** Each part waits for the one before, so pings pass between them however slow the link. The `ack` answers the last. */
+  private async sendParts(member: Member, message: Message): Promise<void> {
+    const { socket, service, instance } = member;
+    member.isReceiving = true;
+    try {
+      const parts = await message.parts();
+      for (const part of parts.slice(0, -1))
+        await socket.timeout(ANSWER_PATIENCE_MS).emitWithAck(LINK_EVENTS.part, part);
+      socket.emit(LINK_EVENTS.part, parts.at(-1));
+    } catch (error) {
+      // A later heartbeat starts the message again.
+      if (socket.connected) log.warn({ err: error, service, instance }, 'a part of a snapshot was not acknowledged');
+    } finally {
+      member.isReceiving = false;
+      if (member.sent) member.sent.at = performance.now();
+    }
   }
 }

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { Snapshot } from '@spillway/contract';
+import { isSameSnapshot, type Snapshot } from '@spillway/contract';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { DataSource } from 'typeorm';
 import { buildSnapshot } from '../../model/build-snapshot.js';
@@ -14,7 +14,6 @@ import { Writer } from '../changes/writer.js';
 import { Catalog } from '../environments/catalog.js';
 import { Channel } from './channel.js';
 import { Lineage } from './lineage.js';
-import { isSameSnapshot } from './member.js';
 
 const POLL_EVERY_MS = 1000;
 

@@ -1,5 +1,11 @@
 import { Controller, Res } from '@nestjs/common';
-import { environmentsApi, instancesApi as api, type Snapshot, type SnapshotName } from '@spillway/contract';
+import {
+  CAPABILITIES_HEADER,
+  environmentsApi,
+  instancesApi as api,
+  knownCapabilities,
+  type SnapshotName,
+} from '@spillway/contract';
 import type { Response } from 'express';
 import { DataSource } from 'typeorm';
 import { RULE } from '../../model/rule-kinds.js';
@@ -9,6 +15,7 @@ import { Checked, Serve, type Answer, type Call } from '../../platform/http/serv
 import { Channels } from './channels.js';
 import { CodeReports } from './code-reports.js';
 import { Explainer } from './explainer.js';
+import { Form } from './form.js';
 import { DIVERGED } from './instance-status.js';
 import { Instances, type ServiceFleet } from './instances.js';
 import { Lineage } from './lineage.js';
@@ -22,8 +29,6 @@ function nameOf(holding: string): SnapshotName {
 
 @Controller()
 export class DeliveryController {
-  private readonly serialised = new WeakMap<Snapshot, string>();
-
   constructor(
     private readonly channels: Channels,
     private readonly codeReports: CodeReports,
@@ -78,20 +83,27 @@ export class DeliveryController {
   @Serve(api.snapshot)
   async snapshot(@Checked() { actor, query }: Call<typeof api.snapshot>, @Res() response: Response): Promise<void> {
     if (actor.sdk === undefined) throw forbidden('This needs an SDK token');
-    const { snapshot } = await this.channels.ensure(actor.sdk);
-    if (query.holding && (await this.lineage.hasDiverged(snapshot, nameOf(query.holding)))) throw conflict(DIVERGED);
+    const channel = await this.channels.ensure(actor.sdk);
+    if (query.holding && (await this.lineage.hasDiverged(channel.snapshot, nameOf(query.holding))))
+      throw conflict(DIVERGED);
+    const declared = response.req.get(CAPABILITIES_HEADER)?.split(/\s*,\s*/);
+    const form = channel.formFor(declared ? knownCapabilities(declared) : 'unknown');
+    const { snapshot, whole } = form.editionOf(channel.snapshot);
     const etag = `"${snapshot.epoch}-${snapshot.revision}-${snapshot.hash}"`;
-    response.set('etag', etag);
+    response.set('etag', etag).vary(CAPABILITIES_HEADER).vary('accept-encoding');
     // Not left to Express: it ignores the tag beside the `Cache-Control: no-cache` that fetch adds to such a request.
     if (response.req.get('if-none-match')?.includes(etag)) return void response.status(304).end();
-    const json = this.serialised.get(snapshot) ?? JSON.stringify(snapshot);
-    this.serialised.set(snapshot, json);
-    response.type('json').send(json);
+    if (response.req.acceptsEncodings('gzip', 'identity') !== 'gzip')
+      return void response.type('json').send(whole.json);
+    response
+      .type('json')
+      .set('content-encoding', 'gzip')
+      .send(await whole.gzipped());
   }
 
   @Serve(api.exportSnapshot)
-  exportSnapshot(@Checked() call: Call<typeof api.exportSnapshot>): Answer<typeof api.exportSnapshot> {
-    return this.channels.read(call);
+  async exportSnapshot(@Checked() call: Call<typeof api.exportSnapshot>): Answer<typeof api.exportSnapshot> {
+    return new Form('unknown').editionOf(await this.channels.read(call)).snapshot;
   }
 
   private async visibleFleets(actor: Actor, env: string): Promise<ServiceFleet[]> {

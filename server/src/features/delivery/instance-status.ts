@@ -1,7 +1,9 @@
 // How instances stand against their service's revision. All pure.
-import { compareSnapshots, RELEASED_CAPABILITIES, type Delivery, type Instance } from '@spillway/contract';
+import { compareSnapshots, describeKeyRefusal, RELEASED_CAPABILITIES } from '@spillway/contract';
+import type { Delivery, Instance, SyncStatus } from '@spillway/contract';
 import type { ServiceHead } from '../../model/service-head.js';
 import { toInstant } from '../../platform/time.js';
+import type { ChangedKey } from './changed-keys.js';
 import type { InstanceRecord } from './member.js';
 
 export const DIVERGED =
@@ -49,15 +51,30 @@ export function toInstance(record: InstanceRecord, head: ServiceHead, now: numbe
     appliedInMs: status === 'applied' ? appliedInMs(record, changedAt) : null,
     lagMs: status === 'applied' ? 0 : Math.max(0, now - Math.max(changedAt, record.since)),
     refusal: standing.refused ? { revision: standing.refused.revision, reason: standing.refused.reason } : null,
-    warnings: standing.warnings ?? [],
+    refusedKeys: standing.refusedKeys ?? [],
+    warnings: (standing.warnings ?? []).concat(record.unenforced ?? []),
   };
 }
 
-/** How far one revision has got. A later revision carries it too, unless that is of a history that was lost. */
+/** Why a change that the instance has received is not all in force there. A refused rule holds back no switch. */
+function refusalOf({ refusedKeys = [], moreRefusedKeys }: SyncStatus, changed: readonly ChangedKey[]): string | null {
+  const refusal = refusedKeys.find(
+    ({ key, part }) =>
+      part === 'switch' || changed.some((each) => each.part === part && (each.key === key || key === '')),
+  );
+  if (refusal) return `${describeKeyRefusal(refusal)}; the rest applies`;
+  return moreRefusedKeys && changed.length > 0 ? 'it cannot read more keys than it can list; the rest applies' : null;
+}
+
+/**
+ * How far one revision has got. A later revision carries it too, unless that is of a history that was lost.
+ * `changed` is the rules and settings that the revision changed.
+ */
 export function deliveryOf(
   records: readonly InstanceRecord[],
   head: ServiceHead,
   revision: number,
+  changed: readonly ChangedKey[],
   now: number,
 ): Delivery {
   const wanted = { epoch: head.epoch, revision };
@@ -72,13 +89,14 @@ export function deliveryOf(
       continue;
     }
     delivery.total++;
-    if (hasIt) {
+    const partRefusal = hasIt ? refusalOf(record.standing, changed) : null;
+    if (hasIt && partRefusal === null) {
       delivery.applied++;
       const tookMs = head.revision === revision ? appliedInMs(record, changedAt) : null;
       if (tookMs !== null) delivery.elapsedMs = Math.max(delivery.elapsedMs ?? 0, tookMs);
     } else if (delivery.stragglers.length < MOST_STRAGGLERS) {
       const refusal = refused && compareSnapshots(refused, wanted) >= 0 ? refused.reason : null;
-      delivery.stragglers.push({ id: record.id, refusal: isAhead ? DIVERGED : refusal });
+      delivery.stragglers.push({ id: record.id, refusal: isAhead ? DIVERGED : (partRefusal ?? refusal) });
     }
   }
   return delivery;

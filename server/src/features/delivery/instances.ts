@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { isSettled, type Delivery, type Instance } from '@spillway/contract';
+import { DataSource } from 'typeorm';
 import type { ServiceHead } from '../../model/service-head.js';
 import type { ServiceRef } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Catalog } from '../environments/catalog.js';
 import { Live } from '../live/live.js';
+import { changedKeys } from './changed-keys.js';
 import { Channels } from './channels.js';
 import { deliveryOf, toInstance, withoutStaleDepartures } from './instance-status.js';
 import { SdkGateway } from './sdk-gateway.js';
@@ -27,6 +29,7 @@ export class Instances implements OnModuleInit {
   constructor(
     private readonly catalog: Catalog,
     private readonly channels: Channels,
+    private readonly database: DataSource,
     private readonly gateway: SdkGateway,
     private readonly live: Live,
     peers: Peers,
@@ -68,7 +71,9 @@ export class Instances implements OnModuleInit {
       // Counting a large fleet again and again would slow the very acknowledgements that it waits for.
       if (isOver || !this.channels.find(service)?.awaits(revision)) {
         const { head, records } = await this.read(service);
-        const delivery = deliveryOf(records, head, revision, serverTime());
+        const isAnyRefused = records.some(({ standing }) => standing.refusedKeys?.length);
+        const changed = isAnyRefused ? await changedKeys(this.database, service, revision) : [];
+        const delivery = deliveryOf(records, head, revision, changed, serverTime());
         if (isOver || isSettled(delivery)) return delivery;
       }
       await sleep(Math.min(LOOK_AGAIN_MS.most, Math.max(LOOK_AGAIN_MS.least, waitedMs / 4)));

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import type { Snapshot, SnapshotName } from '@spillway/contract';
+import { compareSnapshots, type Snapshot, type SnapshotName } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
 import { DataSource } from 'typeorm';
-import { isDatedAt } from '../../model/service-head.js';
+import { isDatedAt, withContent } from '../../model/service-head.js';
 import { serviceId } from '../../platform/actor.js';
-import { isSameSnapshot } from './member.js';
 
 const PATIENCE_MS = 2000;
 
@@ -34,7 +33,8 @@ export class Lineage {
 
   /** For an instance that arrives holding `held`. With the database away it is let in, to be served what there is. */
   async hasDiverged(current: Snapshot, held: SnapshotName | null): Promise<boolean> {
-    if (held === null || isSameSnapshot(held, current)) return false;
+    if (held === null) return false;
+    if (compareSnapshots(held, current) === 0 && held.hash.startsWith(withContent(current.hash, ''))) return false;
     const question = [serviceId(current), current.epoch, held.epoch, held.revision, held.hash].join('/');
     const answer =
       this.answers.get(question) ??

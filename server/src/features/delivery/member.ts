@@ -1,8 +1,9 @@
-import { knownCapabilities } from '@spillway/contract';
-import type { Hello, Snapshot, SnapshotName, Standing } from '@spillway/contract';
+import { isSameSnapshot, knownCapabilities } from '@spillway/contract';
+import type { Hello, Snapshot, SnapshotName, SyncStatus } from '@spillway/contract';
 import type { Socket } from 'socket.io';
 import type { ServiceRef } from '../../platform/actor.js';
 import type { Channel } from './channel.js';
+import type { Form } from './form.js';
 
 /** What is known of one instance. It is plain data, since nodes swap it. */
 export interface InstanceRecord {
@@ -10,7 +11,9 @@ export interface InstanceRecord {
   sdk: string;
   /** Undefined if it declared none. */
   capabilities?: string[];
-  standing: Standing;
+  standing: SyncStatus;
+  /** What the rules need and it lacks, as a sentence. */
+  unenforced?: string;
   connected: boolean;
   /** When it connected, or when it left. */
   since: number;
@@ -22,8 +25,14 @@ export interface InstanceRecord {
   codeHash?: string;
 }
 
-export function isSameSnapshot(a: SnapshotName | null | undefined, b: SnapshotName): boolean {
-  return a?.epoch === b.epoch && a.revision === b.revision && a.hash === b.hash;
+/** The last snapshot that an instance was sent. */
+interface Sent {
+  source: Snapshot;
+  /** As the instance knows it. */
+  name: SnapshotName;
+  asDelta: boolean;
+  /** When the last of it left, by `performance.now()`. */
+  at: number;
 }
 
 /** One instance's live connection to this node. */
@@ -31,9 +40,11 @@ export class Member implements ServiceRef {
   readonly env: string;
   readonly service: string;
   readonly record: InstanceRecord;
-  /** The last snapshot sent, and whether its answer is still due. */
-  sent: Snapshot | undefined;
+  readonly form: Form;
+  sent: Sent | undefined;
   isAnswerDue = false;
+  /** Whether the parts of a message are still to be sent. */
+  isReceiving = false;
 
   constructor(
     readonly socket: Socket,
@@ -45,6 +56,7 @@ export class Member implements ServiceRef {
     this.env = channel.snapshot.env;
     this.service = channel.snapshot.service;
     const capabilities = declared && knownCapabilities(declared);
+    this.form = channel.formFor(capabilities ?? 'released');
     this.record = { id: instance, sdk, capabilities, standing, connected: true, since: now, appliedAt: null, diverged };
   }
 

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { helloSchema, isRecord, LINK_EVENTS, standingSchema, type Hello } from '@spillway/contract';
+import { helloSchema, isRecord, isSameSnapshot, LINK_EVENTS, syncStatusSchema, type Hello } from '@spillway/contract';
 import type { Socket } from 'socket.io';
 import type { Actor } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
@@ -11,7 +11,7 @@ import { Admission } from './admission.js';
 import type { Channel } from './channel.js';
 import { Channels } from './channels.js';
 import { Lineage } from './lineage.js';
-import { isSameSnapshot, Member } from './member.js';
+import { Member } from './member.js';
 
 /** Far above what an SDK sends. Messages past it are dropped, except the answer to a snapshot. */
 const MOST_MESSAGES_PER_SECOND = 50;
@@ -50,7 +50,7 @@ export class SdkGateway implements OnModuleInit {
     this.listeners.set(event, [...(this.listeners.get(event) ?? []), listener]);
   }
 
-  /** Hears when an instance connects, leaves (`socket.connected` is then false) or changes its standing. */
+  /** Hears when an instance connects, leaves (`socket.connected` is then false) or changes its status. */
   onMemberChange(listener: MemberListener): void {
     this.memberListeners.push(listener);
   }
@@ -62,16 +62,14 @@ export class SdkGateway implements OnModuleInit {
 
   onModuleInit(): void {
     this.on(LINK_EVENTS.ack, (member, payload) => {
-      this.noteStanding(member, payload);
-      member.isAnswerDue = false;
-      if (member.sent !== member.channel.snapshot) member.channel.send(member);
+      this.noteStatus(member, payload);
+      member.channel.hearAck(member);
     });
     this.on(LINK_EVENTS.heartbeat, (member, payload) => {
-      this.noteStanding(member, payload);
+      this.noteStatus(member, payload);
       // A change may have shown that it has diverged, and the other nodes do not know that yet.
       if (member.record.diverged) this.announce(member);
-      if (member.hasAnswered(member.channel.snapshot)) member.isAnswerDue = false;
-      else member.channel.send(member);
+      member.channel.hearHeartbeat(member);
     });
     admitBy(
       this.sockets.io.sockets,
@@ -119,7 +117,7 @@ export class SdkGateway implements OnModuleInit {
     channel.join(member);
     this.announce(member);
     // Last, so that an instance knows its fleet's size before it has a fleet limit to divide by it.
-    channel.send(member);
+    channel.greet(member);
   }
 
   private dispatch(member: Member, event: string, payload: unknown): void {
@@ -132,13 +130,13 @@ export class SdkGateway implements OnModuleInit {
     }
   }
 
-  private noteStanding(member: Member, payload: unknown): void {
-    const standing = standingSchema.safeParse(payload).data;
+  private noteStatus(member: Member, payload: unknown): void {
+    const status = syncStatusSchema.safeParse(payload).data;
     const { record } = member;
-    if (standing === undefined || JSON.stringify(standing) === JSON.stringify(record.standing)) return;
-    if (standing.applied && !isSameSnapshot(record.standing.applied, standing.applied)) record.appliedAt = serverTime();
-    record.diverged &&= standing.applied?.epoch === record.standing.applied?.epoch;
-    record.standing = standing;
+    if (status === undefined || JSON.stringify(status) === JSON.stringify(record.standing)) return;
+    if (status.applied && !isSameSnapshot(record.standing.applied, status.applied)) record.appliedAt = serverTime();
+    record.diverged &&= status.applied?.epoch === record.standing.applied?.epoch;
+    record.standing = status;
     this.announce(member);
   }
 }

@@ -10,8 +10,10 @@ import { Name, Tag } from '../../ui/tags';
 import { Time } from '../../ui/time';
 import { useFleetText } from './messages';
 
+const NAMED_REFUSALS = 5;
+
 export function InstanceStatus({
-  instance: { connected, status, lagMs, warnings },
+  instance: { connected, status, lagMs, warnings, refusedKeys },
 }: {
   instance: Instance;
 }): ReactNode {
@@ -35,6 +37,12 @@ export function InstanceStatus({
         {t.statuses[status]}
       </Tag>
     );
+  if (refusedKeys.length > 0)
+    return (
+      <Tag tone="bad" icon={IconAlertTriangle}>
+        {t.partlyRefused}
+      </Tag>
+    );
   return warnings.length > 0 ? (
     <Tag tone="warn" icon={IconAlertTriangle}>
       {t.trouble}
@@ -49,7 +57,7 @@ export function InstanceStatus({
 function SyncStatusTag({ instance }: { instance: Instance }): ReactNode {
   const t = useFleetText();
   const format = useFormat();
-  const { connected, status, appliedInMs, refusal, warnings } = instance;
+  const { connected, status, appliedInMs, refusal, refusedKeys, warnings } = instance;
   return (
     <>
       <InstanceStatus instance={instance} />{' '}
@@ -61,6 +69,16 @@ function SyncStatusTag({ instance }: { instance: Instance }): ReactNode {
       {refusal && (
         <Text size="xs" c="bad">
           {t.refusal(refusal.revision, refusal.reason)}
+        </Text>
+      )}
+      {refusedKeys.slice(0, NAMED_REFUSALS).map(({ key, part, reason }, at) => (
+        <Text key={at} size="xs" c="bad">
+          {t.refusedKey[part](key, reason)}
+        </Text>
+      ))}
+      {refusedKeys.length > NAMED_REFUSALS && (
+        <Text size="xs" c="bad">
+          {t.moreRefusedKeys}
         </Text>
       )}
       {status === 'ahead' && (

@@ -22,6 +22,16 @@ export const useFleetText = defineMessages(
     disconnected: 'Disconnected',
     left: 'left',
     refusal: (revision: number, reason: string) => `Revision ${revision}: ${reason}`,
+    partlyRefused: 'Partly refused',
+    refusedKey: {
+      rule: (key: string, reason: string) =>
+        `It cannot read the rule ${key} (${reason}). The last good guards stay, and the switch still works.`,
+      switch: (key: string, reason: string) =>
+        `It cannot read the switch of ${key} (${reason}). The last good state stays.`,
+      setting: (key: string, reason: string) =>
+        `It cannot read the setting ${key} (${reason}). The last good value stays.`,
+    },
+    moreRefusedKeys: 'There are more. spillway status lists them.',
     aheadHint: 'It holds a revision that the database has lost. See spillway new-epoch.',
     empty: 'No instance has connected',
     emptyHint:
@@ -55,6 +65,13 @@ export const useFleetText = defineMessages(
     disconnected: '已断开',
     left: '断开于',
     refusal: (revision, reason) => `修订 ${revision}：${reason}`,
+    partlyRefused: '部分拒绝',
+    refusedKey: {
+      rule: (key, reason) => `它无法读取规则 ${key}（${reason}）。沿用上一份有效的防护，开关仍然生效。`,
+      switch: (key, reason) => `它无法读取 ${key} 的开关（${reason}）。沿用上一个有效状态。`,
+      setting: (key, reason) => `它无法读取配置项 ${key}（${reason}）。沿用上一个有效值。`,
+    },
+    moreRefusedKeys: '还有更多，可用 spillway status 查看。',
     aheadHint: '它持有数据库已丢失的修订，参见 spillway new-epoch。',
     empty: '还没有实例连接',
     emptyHint: '每个运行 SDK 或 sidecar 的进程都会显示在这里，并标明它正在执行的规则修订。',

@@ -1,0 +1,86 @@
+// Reads one key's entry part by part, so that its share and force apply whatever else is wrong with it.
+import { isDeepStrictEqual } from 'node:util';
+import { check, compiledEntrySchema, compiledRuleSchema, compileRule, describeFaults } from '@spillway/contract';
+import { isRecord, ruleSchema, settingEntrySchema } from '@spillway/contract';
+import type { Checked, CompiledRule, KeyRefusal } from '@spillway/contract';
+import * as z from 'zod';
+import type { ServedKey } from './types.js';
+
+const FIELDS = compiledEntrySchema.shape;
+const DEGRADE = compiledRuleSchema.shape.degrade.unwrap().shape;
+const canarySchema = z.looseObject({ instances: settingEntrySchema.shape.canary.unwrap().shape.instances }).optional();
+
+export type UnreadEntry = Record<string, unknown> & { key: string };
+
+export interface ReadEntry {
+  sent: UnreadEntry;
+  /** The rule that `served.guards` was read from. Undefined if they are the last good ones. */
+  rule?: UnreadRule;
+  served: ServedKey;
+  refusals: KeyRefusal[];
+}
+
+/** Compiled, or as it is written: release 0.1.0 sends and caches that form. */
+type UnreadRule = { compiled: unknown } | { written: unknown };
+
+/** The entry's canary, if it names this instance. */
+export function canaryFor(entry: UnreadEntry, instance: string): Checked<Record<string, unknown> | undefined> {
+  const checked = check(canarySchema, entry.canary);
+  return checked.ok && !checked.value?.instances.includes(instance) ? { ok: true, value: undefined } : checked;
+}
+
+function readRule(rule: UnreadRule): Checked<CompiledRule> {
+  if ('compiled' in rule) return check(compiledRuleSchema, rule.compiled);
+  const checked = check(ruleSchema, rule.written);
+  return checked.ok ? { ok: true, value: compileRule(checked.value) } : checked;
+}
+
+/**
+ * The last good guards, under all that can be read of the new rule's switch. A shadow mode is never kept from the old
+ * rule: it would cancel a kill that the server means.
+ */
+function withReadableSwitch(lastGood: CompiledRule, rule: UnreadRule): CompiledRule {
+  const whole = 'compiled' in rule ? rule.compiled : rule.written;
+  const sent = isRecord(whole) && isRecord(whole.degrade) ? whole.degrade : undefined;
+  if (!sent && !lastGood.degrade) return lastGood;
+  const by = DEGRADE.by.safeParse(sent?.by).data ?? lastGood.degrade?.by;
+  const tier = DEGRADE.tier.safeParse(sent?.tier).data ?? lastGood.degrade?.tier;
+  return { ...lastGood, degrade: { by, tier, mode: sent?.mode === 'shadow' ? 'shadow' : 'enforce' } };
+}
+
+function isUnchanged(sent: UnreadEntry, { sent: before, refusals }: ReadEntry): boolean {
+  if (sent === before) return true;
+  // A file on disk may be damaged or edited under its stamp, and the server's copy must put that right.
+  const isSound = refusals.length === 0 && sent.percent === before.percent && sent.force === before.force;
+  return isSound && sent.stamp !== undefined && sent.stamp === before.stamp;
+}
+
+export function readEntry(sent: UnreadEntry, instance: string, before: ReadEntry | undefined): ReadEntry {
+  if (before && isUnchanged(sent, before)) return before;
+  const { key } = sent;
+  const refusals: KeyRefusal[] = [];
+  const take = <Value>(part: KeyRefusal['part'], field: string, checked: Checked<Value>, otherwise: Value): Value => {
+    if (checked.ok) return checked.value;
+    refusals.push({ key, part, reason: field + describeFaults(checked.faults) });
+    return otherwise;
+  };
+  const percent = take('switch', 'percent: ', check(FIELDS.percent, sent.percent), before?.served.percent ?? 0);
+  const force = take('switch', 'force: ', check(FIELDS.force, sent.force), before?.served.force);
+  const probes = take('rule', 'probes: ', check(FIELDS.probes, sent.probes), undefined);
+  const canary = take('rule', 'canary: ', canaryFor(sent, instance), undefined);
+
+  const { guards: compiled, [canary ? 'value' : 'rule']: written } = canary ?? sent;
+  const rule = compiled === undefined ? { written } : { compiled };
+  // A flipped switch leaves its rule alone, and so skips the check.
+  const isKnown = before?.rule !== undefined && isDeepStrictEqual(rule, before.rule);
+  const guards = isKnown ? before.served.guards : take('rule', '', readRule(rule), undefined);
+  const served = {
+    key,
+    guards: guards ?? withReadableSwitch(before?.served.guards ?? {}, rule),
+    isCanary: guards ? canary !== undefined : before?.served.isCanary === true,
+    percent,
+    probes,
+    force,
+  };
+  return { sent, rule: guards && rule, served, refusals };
+}

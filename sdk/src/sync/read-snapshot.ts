@@ -1,0 +1,79 @@
+// What one instance makes of a snapshot: all that it can read, and the last good value of all that it cannot. All pure.
+import { describeFaults, isNestedDeeperThan, isRecord, type Json, type KeyRefusal } from '@spillway/contract';
+import type { UnreadSnapshot } from './check-snapshot.js';
+import { canaryFor, readEntry, type ReadEntry, type UnreadEntry } from './read-entry.js';
+import type { Served } from './types.js';
+
+/** Far past what a server accepts, and far short of what overflows the stack. */
+const DEEPEST_VALUE = 200;
+
+export interface Reading {
+  entries: ReadonlyMap<string, ReadEntry>;
+  settings: ReadonlyMap<string, Json>;
+  refusals: KeyRefusal[];
+}
+
+/** The lists of a snapshot. */
+export type Content = Pick<UnreadSnapshot, 'keys' | 'settings'>;
+
+const hasKey = (entry: unknown): entry is UnreadEntry => isRecord(entry) && typeof entry.key === 'string';
+
+/** Gives what is wrong with the setting, if anything is. */
+function readSetting(entry: UnreadEntry, instance: string, known: Json | undefined): { value: Json } | string {
+  const canary = canaryFor(entry, instance);
+  if (!canary.ok) return `canary: ${describeFaults(canary.faults)}`;
+  const { value } = canary.value ?? entry;
+  if (value === undefined) return 'value: is required';
+  return value !== known && isNestedDeeperThan(value, DEEPEST_VALUE)
+    ? 'value: is nested too deeply'
+    : { value: value as Json };
+}
+
+function readSettings(sent: unknown, instance: string, before: Reading | undefined): Omit<Reading, 'entries'> {
+  if (!Array.isArray(sent)) {
+    const refusals = [{ key: '', part: 'setting' as const, reason: 'settings: must be a list' }];
+    return { settings: before?.settings ?? new Map(), refusals };
+  }
+  const settings = new Map<string, Json>();
+  const refusals: KeyRefusal[] = [];
+  for (const entry of sent as unknown[]) {
+    const key = hasKey(entry) ? entry.key : '';
+    const lastGood = before?.settings.get(key);
+    const read = hasKey(entry) ? readSetting(entry, instance, lastGood) : 'An entry has no key';
+    if (typeof read === 'string') refusals.push({ key, part: 'setting', reason: read });
+    const value = typeof read === 'string' ? lastGood : read.value;
+    if (value !== undefined) settings.set(key, value);
+  }
+  return { settings, refusals };
+}
+
+export function readSnapshot(content: Content, instance: string, before?: Reading): Reading {
+  const entries = new Map<string, ReadEntry>();
+  const refusals: KeyRefusal[] = [];
+  for (const sent of content.keys) {
+    if (hasKey(sent)) {
+      const entry = readEntry(sent, instance, before?.entries.get(sent.key));
+      entries.set(sent.key, entry);
+      refusals.push(...entry.refusals);
+    } else {
+      refusals.push({ key: '', part: 'rule', reason: 'An entry has no key' });
+    }
+  }
+  const read = readSettings(content.settings, instance, before);
+  return { entries, settings: read.settings, refusals: refusals.concat(read.refusals) };
+}
+
+export function servedBy({ entries, settings }: Reading, revision: number): Served {
+  return { revision, keys: Array.from(entries.values(), ({ served }) => served), settings };
+}
+
+/** What stands in for the refused parts, as a snapshot's lists, so that the cache can keep it through a restart. */
+export function lastGoodOf({ entries, settings, refusals }: Reading): Content | undefined {
+  if (refusals.length === 0) return undefined;
+  return {
+    keys: [...entries.values()].filter((entry) => entry.refusals.length > 0).map(({ served }) => served),
+    settings: refusals.some(({ part }) => part === 'setting')
+      ? [...settings].map(([key, value]) => ({ key, value }))
+      : [],
+  };
+}

@@ -1,0 +1,47 @@
+// One key's entry, as one kind of reader is sent it. All pure.
+import {
+  CAPABILITIES,
+  compileRule,
+  cutRule,
+  releasedRule,
+  type CompiledEntry,
+  type KeyEntry,
+} from '@spillway/contract';
+
+/**
+ * The capabilities that an instance has declared; `released` for one that declares none; or `unknown` for a snapshot
+ * that may be saved as a file, which any version may read.
+ */
+export type Reader = readonly string[] | 'released' | 'unknown';
+
+export interface CutEntry {
+  entry: Omit<CompiledEntry, 'stamp'> | Omit<KeyEntry, 'stamp'>;
+  /** The capabilities that the key's rule, or its canary's, needs and the reader lacks. */
+  missing: string[];
+}
+
+function compiled({ stamp, rule, canary, ...state }: KeyEntry, capabilities: readonly string[]): CutEntry {
+  const { guards, missing } = cutRule(compileRule(rule), capabilities);
+  if (!canary) return { entry: { ...state, guards }, missing };
+  const next = cutRule(compileRule(canary.value), capabilities);
+  const entry = { ...state, guards, canary: { guards: next.guards, instances: canary.instances } };
+  return { entry, missing: [...missing, ...next.missing] };
+}
+
+function written({ stamp, rule: whole, canary, ...state }: KeyEntry): CutEntry {
+  const { rule, missing } = releasedRule(whole);
+  if (!canary) return { entry: { ...state, rule }, missing };
+  const next = releasedRule(canary.value);
+  const entry = { ...state, rule, canary: { value: next.rule, instances: canary.instances } };
+  return { entry, missing: [...missing, ...next.missing] };
+}
+
+export function cutEntry(source: KeyEntry, reader: Reader): CutEntry {
+  if (typeof reader !== 'string') return compiled(source, reader);
+  const old = written(source);
+  if (reader === 'released' || old.missing.length === 0) return old;
+  // Release 0.1.0 reads `rule` and ignores `guards`. Later ones read `guards`, and so lose nothing.
+  const { entry } = compiled(source, CAPABILITIES);
+  const canary = entry.canary && { ...old.entry.canary, ...entry.canary };
+  return { entry: { ...old.entry, ...entry, canary } as CutEntry['entry'], missing: [] };
+}

@@ -1,0 +1,97 @@
+import { deltaBetween, isSameSnapshot, LINK_CAPABILITIES, LINK_EVENTS, quote } from '@spillway/contract';
+import type { CompiledEntry, KeyEntry, SettingEntry, Snapshot, SnapshotName } from '@spillway/contract';
+import { fingerprint } from '../../model/build-snapshot.js';
+import { withContent } from '../../model/service-head.js';
+import { cutEntry, type Reader } from './cut-entry.js';
+import { Message } from './message.js';
+
+/** How many earlier snapshots a delta can start from. They share their unchanged entries, so each costs little. */
+const REMEMBERED = 16;
+
+type Sent = Snapshot<CompiledEntry | KeyEntry>;
+
+interface Cut {
+  sourceStamp: string;
+  entry: CompiledEntry | KeyEntry;
+  missing: string[];
+}
+
+/** One revision in one form. */
+export interface Edition {
+  snapshot: Sent;
+  whole: Message;
+  /** A sentence for operators, if the rules need what the reader lacks. */
+  unenforced?: string;
+}
+
+function describeMissing(cuts: readonly Cut[]): string | undefined {
+  const [first, ...others] = cuts.filter(({ missing }) => missing.length > 0);
+  if (first === undefined) return undefined;
+  const names = [...new Set([first, ...others].flatMap(({ missing }) => missing))].sort().join(', ');
+  const more = others.length > 0 ? ` and ${others.length} more` : '';
+  return `It does not enforce ${names}, in the rule ${quote(first.entry.key)}${more}.`;
+}
+
+/**
+ * A service's snapshots as all instances with the same capabilities are sent them. It knows nothing of sockets.
+ * The same source gives the same edition, and so the same hash, on every node.
+ */
+export class Form {
+  private latest?: Edition & { source: Snapshot; deltas: Map<Sent, Message> };
+  private cuts = new Map<string, Cut>();
+  private history: Sent[] = [];
+
+  constructor(private readonly reader: Reader) {}
+
+  has(capability: string): boolean {
+    return typeof this.reader !== 'string' && this.reader.includes(capability);
+  }
+
+  editionOf(source: Snapshot): Edition {
+    return this.update(source);
+  }
+
+  /** What brings an instance that holds `held` up to `source`: a delta if it can, and else the whole. */
+  messageFor(source: Snapshot, held?: SnapshotName | null): Message {
+    const { snapshot, whole, deltas } = this.update(source);
+    const base = this.history.find((earlier) => isSameSnapshot(held, earlier));
+    if (base === undefined) return whole;
+    const delta =
+      deltas.get(base) ??
+      new Message(
+        LINK_EVENTS.delta,
+        deltaBetween(base as Snapshot<CompiledEntry>, snapshot as Snapshot<CompiledEntry>),
+      );
+    deltas.set(base, delta);
+    return delta;
+  }
+
+  private update(source: Snapshot): NonNullable<Form['latest']> {
+    if (this.latest?.source === source) return this.latest;
+    const cuts = source.keys.map((entry) => this.cut(entry));
+    const keys = cuts.map(({ entry }) => entry);
+    const settings = this.shared(source.settings);
+    const hash = withContent(source.hash, fingerprint([keys.map(({ stamp }) => stamp), settings]));
+    const snapshot = { ...source, hash, keys, settings };
+    this.cuts = new Map(cuts.map((cut) => [cut.entry.key, cut]));
+    if (this.has(LINK_CAPABILITIES.deltas)) this.history = [snapshot, ...this.history.slice(0, REMEMBERED)];
+    const whole = new Message(LINK_EVENTS.snapshot, snapshot);
+    return (this.latest = { source, snapshot, whole, unenforced: describeMissing(cuts), deltas: new Map() });
+  }
+
+  private cut(source: KeyEntry): Cut {
+    const known = this.cuts.get(source.key);
+    if (known?.sourceStamp === source.stamp) return known;
+    const { entry, missing } = cutEntry(source, this.reader);
+    return { sourceStamp: source.stamp, entry: { ...entry, stamp: fingerprint(entry) }, missing };
+  }
+
+  /** The same settings, using the last edition's objects for those that have not changed. */
+  private shared(settings: readonly SettingEntry[]): SettingEntry[] {
+    const known = new Map(this.latest?.snapshot.settings.map((setting) => [setting.key, setting]));
+    return settings.map((setting) => {
+      const before = known.get(setting.key);
+      return before && JSON.stringify(before) === JSON.stringify(setting) ? before : setting;
+    });
+  }
+}
