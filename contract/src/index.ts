@@ -27,6 +27,7 @@ export * from './wire/latency.js';
 export * from './wire/link.js';
 export * from './wire/released-rule.js';
 export * from './wire/report.js';
+export * from './wire/report-schema.js';
 export * from './wire/snapshot.js';
 export * from './wire/upgrade.js';
 export * from './api/audit.js';

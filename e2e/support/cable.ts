@@ -7,6 +7,8 @@ export type CableState = 'whole' | 'cut' | 'silent';
 export interface Cable {
   /** The given URL, by way of this cable. */
   url: string;
+  /** How many bytes the far end has sent. */
+  received: number;
   set(state: CableState): void;
   close(): void;
 }
@@ -34,6 +36,7 @@ export async function layCable(url: string, affects: (greeting: Buffer) => boole
       const isAffected = affects(greeting);
       if (isAffected && state === 'cut') return void near.destroy();
       const far = connect({ host: '127.0.0.1', port: Number(target.port), noDelay: true });
+      far.on('data', (bytes) => (cable.received += bytes.length));
       near.pause().unshift(greeting);
       relay(near, far, isAffected);
       relay(far, near, isAffected);
@@ -44,6 +47,7 @@ export async function layCable(url: string, affects: (greeting: Buffer) => boole
 
   const cable: Cable = {
     url: Object.assign(new URL(url), { port: (server.address() as AddressInfo).port }).href.replace(/\/$/, ''),
+    received: 0,
     set(next) {
       state = next;
       for (const socket of sockets) {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { describeCodeRules, jsonBytes, MOST_CODE_RULES_BYTES, ruleOnWire, ruleSchema } from '../index.js';
+import { describeCodeRules, jsonBytes, MOST_CODE_RULES_BYTES, ruleSchema } from '../index.js';
 import { mergeRules, SECTIONS } from './merge.js';
 import type { Rule } from './types.js';
 
@@ -67,18 +67,5 @@ describe('the report of the rules in code', () => {
     expect(report.complete).toBe(false);
     expect(jsonBytes(report)).toBeLessThanOrEqual(MOST_CODE_RULES_BYTES);
     expect(jsonBytes(report)).toBeGreaterThan(MOST_CODE_RULES_BYTES - 1000);
-  });
-});
-
-describe('a rule on the wire', () => {
-  it('is sent once if every SDK knows its fields', () => {
-    expect(ruleOnWire(IN_CODE)).toStrictEqual({ rule: IN_CODE });
-  });
-
-  it.each<[Rule, Rule]>([
-    [{ timeout: '1s', ignoreCode: [] }, { timeout: '1s' }],
-    [{ limits: [{ rate: '1/s', by: 'id', showValues: false }] }, { limits: [{ rate: '1/s', by: 'id' }] }],
-  ])('keeps the later fields of %j out of `rule`', (fullRule, rule) => {
-    expect(ruleOnWire(fullRule)).toEqual({ rule, fullRule });
   });
 });

@@ -46,12 +46,13 @@ export const fleetDemandSchema = z.object({
 });
 export type FleetDemand = z.output<typeof fleetDemandSchema>;
 
-export interface Lease {
-  key: string;
-  name: string;
-  /** The part of the limit that the instance may use: above 0, and up to 1. */
-  share: number;
-}
+export const leaseSchema = z.object({
+  key: z.string(),
+  name: z.string(),
+  /** The part of the limit that the instance may use. */
+  share: z.number().positive().max(1),
+});
+export type Lease = z.output<typeof leaseSchema>;
 
 /** A key holds no control character, so this names one limit of a service. */
 export const limitId = (key: string, name: string): string => `${key}\n${name}`;

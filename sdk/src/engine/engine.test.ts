@@ -41,7 +41,7 @@ describe('a snapshot', () => {
   it('switches off what the code sets only on the canary that says so', () => {
     const options = { defaults: { rules: { [KEY]: { ...SHUT, timeout: '1s' } } } };
     const canaryOn = (instance) => ({
-      canary: { value: {}, fullRule: { ignoreCode: ['limits'] }, instances: [instance] },
+      canary: { guards: { ignoreCode: ['limits'] }, instances: [instance] },
     });
     const { spillway, edit, admitted } = guarded({}, canaryOn('here'), options);
     expect([admitted(3), spillway.explain(KEY)]).toMatchObject([3, { rule: 'canary', fromCode: ['timeout'] }]);

@@ -1,54 +1,11 @@
-import { BOUNDS, COUNTERS, LATENCY_BUCKETS, REPORT_BOUNDS, type Counter, type Report } from '@spillway/contract';
+import {
+  gaugeReportSchema,
+  keyReportSchema,
+  REPORT_BOUNDS,
+  transitionReportSchema,
+  type Report,
+} from '@spillway/contract';
 import * as z from 'zod';
-
-/** Far above what one process does between reports, and low enough that sums stay exact. */
-const MOST_COUNT = 1e9;
-
-const isCount = (value: unknown): value is number =>
-  Number.isInteger(value) && (value as number) >= 0 && (value as number) <= MOST_COUNT;
-
-const isHistogram = (value: unknown): boolean =>
-  Array.isArray(value) &&
-  value.length % 2 === 0 &&
-  value.length <= 2 * LATENCY_BUCKETS &&
-  value.every((entry, at) => isCount(entry) && (at % 2 === 1 || entry < LATENCY_BUCKETS));
-
-const count = z.custom<number>(isCount);
-const figure = z.number().min(-1e15).max(1e15);
-const name = z
-  .string()
-  .min(1)
-  .max(BOUNDS.keyLength)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u);
-const breakerState = z.enum(['closed', 'open', 'half-open']);
-
-const keySchema = z.object({
-  key: name,
-  ...(Object.fromEntries(COUNTERS.map((counter) => [counter, count.optional()])) as Record<
-    Counter,
-    z.ZodOptional<typeof count>
-  >),
-  inFlight: count.optional(),
-  latencySumMs: figure.min(0).optional(),
-  latency: z.custom<number[]>(isHistogram).optional(),
-  refusedValues: z
-    .array(z.tuple([z.string().max(REPORT_BOUNDS.valueLength), count]))
-    .max(REPORT_BOUNDS.refusedValues)
-    .optional(),
-  breaker: z.object({ state: breakerState.exclude(['closed']), reason: name }).optional(),
-});
-
-const gaugeSchema = z.tuple([name, figure]);
-
-const transitionSchema = z.object({
-  key: name,
-  from: breakerState,
-  to: breakerState,
-  reason: name,
-  measured: figure.optional(),
-  threshold: figure.optional(),
-  afterMs: figure,
-});
 
 const listOf = (most: number): z.ZodType<unknown[]> =>
   z.custom<unknown[]>((value) => Array.isArray(value) && value.length <= most);
@@ -73,9 +30,9 @@ export function checkReport(sent: unknown): { report: Required<Report>; badEntri
     return kept;
   };
   const report = {
-    keys: sound(keySchema, data.keys),
-    gauges: sound(gaugeSchema, data.gauges),
-    transitions: sound(transitionSchema, data.transitions),
+    keys: sound(keyReportSchema, data.keys),
+    gauges: sound(gaugeReportSchema, data.gauges),
+    transitions: sound(transitionReportSchema, data.transitions),
   };
   return { report, badEntries };
 }
