@@ -81,14 +81,15 @@ describe('starting while the server is down', () => {
     expect(startWith(snapshotAt(9, {}, { env: 'staging' })).revision).toBe(7);
   });
 
-  it('refuses a mounted snapshot with a number that reading would round', async () => {
+  it('refuses only the entry of a mounted snapshot that has a number that reading would round', async () => {
     const { options } = await cacheThenOutage();
-    const text = JSON.stringify(snapshotAt(9, {}, { settings: [{ key: 'id', value: 'ID' }] }));
+    const text = JSON.stringify(snapshotAt(9, { search: 100 }, { settings: [{ key: 'id', value: 'ID' }] }));
     const { sync, seen } = startSync({
       ...options,
       snapshotFile: snapshotFileOf(text.replace('"ID"', '1234567890123456789')),
     });
-    expect(sync.status().revision).toBe(7);
+    expect(sync.status()).toMatchObject({ revision: 9, refusedKeys: [{ key: 'id' }] });
+    expect(seen.applied).toMatchObject([{ keys: [{ key: 'search', percent: 100 }], settings: new Map() }]);
     expect(seen.warnings[0]).toContain('1234567890123456789 has too many digits');
   });
 

@@ -1,6 +1,7 @@
 // Picks what an instance runs on until the server answers: its cache, or a snapshot mounted with the app.
 import { readFileSync } from 'node:fs';
-import { compareSnapshots, describeRounded, measureJson } from '@spillway/contract';
+import { isDeepStrictEqual } from 'node:util';
+import { compareSnapshots, describeRounded, isRecord, measureJson, quoteLongIntegers } from '@spillway/contract';
 import { checkSnapshot, type UnreadSnapshot } from './check-snapshot.js';
 import { describeError } from './describe-error.js';
 import type { DiskCache } from './disk-cache.js';
@@ -10,12 +11,29 @@ import type { RulesInForce } from './rules-in-force.js';
 import { decodeText } from './text-file.js';
 import type { SyncLogger } from './types.js';
 
-/** A snapshot file may have been edited by hand. */
-function readJsonFile(path: string): unknown {
+/**
+ * A snapshot file may have been edited by hand. An entry with a number that reading would round loses all but its
+ * switch, and so is refused by key.
+ */
+function readSnapshotFile(path: string, connection: Connection, logger: SyncLogger): UnreadSnapshot {
   const text = decodeText(readFileSync(path));
+  const snapshot = checkSnapshot(JSON.parse(text), connection);
   const [rounded] = measureJson(text).rounded;
-  if (rounded) throw new Error(describeRounded(rounded.written));
-  return JSON.parse(text);
+  if (!rounded) return snapshot;
+  logger.warn(`The snapshot file ${path}: ${describeRounded(rounded.written)}`);
+  const exact = JSON.parse(quoteLongIntegers(text)) as Record<'keys' | 'settings', unknown[]>;
+  const sound = (entries: unknown[], exactEntries: unknown[]): unknown[] =>
+    entries.map((entry, at) =>
+      isRecord(entry) && !isDeepStrictEqual(entry, exactEntries[at])
+        ? { key: entry.key, percent: entry.percent, force: entry.force }
+        : entry,
+    );
+  const { keys, settings } = snapshot;
+  return {
+    ...snapshot,
+    keys: sound(keys, exact.keys),
+    settings: Array.isArray(settings) && sound(settings, exact.settings),
+  };
 }
 
 interface Start {
@@ -62,7 +80,7 @@ export function startFromDisk(
   const { snapshotFile } = connection;
   if (snapshotFile !== undefined) {
     const origin = `The snapshot file ${snapshotFile}`;
-    const snapshot = attempt(origin, () => checkSnapshot(readJsonFile(snapshotFile), connection));
+    const snapshot = attempt(origin, () => readSnapshotFile(snapshotFile, connection, logger));
     if (snapshot && cached && outranks(snapshot, cached.snapshot)) {
       starts.unshift({ origin, snapshot, earlier: [...lastGood, cached.snapshot], trusted: false });
     } else if (snapshot) {
