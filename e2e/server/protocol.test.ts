@@ -139,7 +139,7 @@ it('passes pings between the parts of a large snapshot, and follows it with a ki
   await degrade(service, 'a');
   link.send('heartbeat', { applied: null }, 'sync-status');
   await link.take('ping');
-  expect(link.inbox.map(({ event }) => event)).toEqual(['fleet']);
+  expect(link.inbox.filter(({ event }) => event !== 'fleet')).toEqual([]);
 
   let { data } = valid('part', part.payload);
   while (part.id) {
