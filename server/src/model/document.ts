@@ -58,24 +58,32 @@ export interface EditNote {
   /** In place of the change's reason, for one edit among many. */
   reason?: string;
   details?: Record<string, unknown>;
+  /** In place of the kind's role, which also decides whether the edit needs approval. */
+  role?: Kind['role'];
+  /** The services on which the role is needed, where the value does not name them. */
+  concerns?: string[];
+  /** Leaves this edit out of the audit log, as when another edit of the same change tells it all. */
+  bookkeeping?: boolean;
 }
 
 /** One document's new value, or null to delete it. */
 export interface Edit<Value = unknown> extends Place, EditNote {
   kind: Kind<Value>;
   value: Value | null;
+  role: Kind['role'];
 }
 
 export function edit<Value>(kind: Kind<Value>, { service, key }: Place, value: Value | null, note: EditNote): Edit {
-  return { kind, service, key, value, ...note };
+  const { role = kind.role, bookkeeping = kind.bookkeeping } = note;
+  return { kind, service, key, value, ...note, role, bookkeeping };
 }
 
-/** The services on which a change between these values needs the kind's role. Null is the whole environment. */
+/** The services on which a change between these values needs a role. Null is the whole environment. */
 export function servicesConcerned(
-  { kind, service }: Pick<Edit, 'kind' | 'service'>,
+  { kind, service, concerns }: Pick<Edit, 'kind' | 'service' | 'concerns'>,
   ...values: unknown[]
 ): (string | null)[] {
-  const named = new Set(values.flatMap((value) => (value === null ? [] : (kind.concerns?.(value) ?? []))));
+  const named = new Set(concerns ?? values.flatMap((value) => (value === null ? [] : (kind.concerns?.(value) ?? []))));
   return named.size > 0 ? [...named] : [service || null];
 }
 

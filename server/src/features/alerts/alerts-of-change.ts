@@ -27,8 +27,7 @@ export function alertsOfChange(change: Change): NewAlert[] {
   return change.writes.flatMap((write) => {
     const [type, happened] = ALERTED[write.action] ?? [];
     const isPlan = write.action.startsWith('plan.');
-    if (!type || write.kind.bookkeeping || (isPlan && write.kind !== PLAN_RUN) || !isAutomatic(change, write))
-      return [];
+    if (!type || write.bookkeeping || (isPlan && write.kind !== PLAN_RUN) || !isAutomatic(change, write)) return [];
     return {
       type,
       env: change.env,

@@ -33,7 +33,7 @@ async function toHeld(documents: DocumentReader, write: Write): Promise<HeldWrit
     action,
     reason,
     details,
-    bookkeeping: kind.bookkeeping,
+    bookkeeping: write.bookkeeping,
     leadsTo: await stepAfter(documents, write),
   };
 }
@@ -72,7 +72,7 @@ export class ApprovalGate implements Gate, OnModuleInit {
     const request = Object.assign(new ApprovalRow(), {
       ...{ env, writes, fingerprint, status: 'pending', decision: null, services: servicesOf(change) },
       ...{ author: { kind, id, name, personId }, requestedAt: new Date(change.now), reason: change.reason },
-      changeCount: change.writes.filter((write) => !write.kind.bookkeeping).length,
+      changeCount: change.writes.filter((write) => !write.bookkeeping).length,
     });
     await manager.save(request, { transaction: false });
     await auditStatus(manager, request, change);

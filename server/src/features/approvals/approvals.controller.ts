@@ -27,11 +27,16 @@ function changesOf({ writes }: ApprovalRow): Approval['changes'] {
 
 function editsOf({ id, writes, requestedAt }: ApprovalRow, { actor, now }: ChangeContext): Edit[] {
   return writes.map((write) => {
-    const kind = { ...kindOf(write), bookkeeping: write.bookkeeping };
+    const kind = kindOf(write);
     const value =
       write.after !== null && kind.delay ? kind.delay(write.after, now - requestedAt.getTime()) : write.after;
     const details = { ...write.details, approval: id, approvedBy: actor.name };
-    return edit(kind, write, value, { action: write.action, reason: write.reason, details });
+    return edit(kind, write, value, {
+      action: write.action,
+      reason: write.reason,
+      bookkeeping: write.bookkeeping,
+      details,
+    });
   });
 }
 

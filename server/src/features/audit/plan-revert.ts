@@ -21,7 +21,7 @@ export function planRevert(id: string, overwrite: boolean): Planner<string | nul
     const kind = kindNamed(entry.kind);
     if (!kind?.revive) throw conflict(`A ${entry.action} entry cannot be reverted. Undo it where it was made`);
     const place = { service: entry.service ?? WHOLE_ENV, key: entry.key ?? '' };
-    requireRoleToChange(context.actor, env, { kind, ...place }, entry.before, entry.after);
+    requireRoleToChange(context.actor, env, { kind, role: kind.role, ...place }, entry.before, entry.after);
 
     const current = (await documents.get(kind, place))?.value ?? null;
     const planned = { result: entry.service, about: [place.service] };

@@ -57,13 +57,13 @@ export function moveEdits(
   const note = { action: `canary.${move.action}`, details };
   // Starting a canary changes a definition, and needs an editor. Advancing it or rolling it back never waits for
   // approval.
-  const steered: Kind<StoredCanary> = { ...subject.canaryKind, role: 'operator' };
-  if ('canary' in move) return [edit(steered, place, move.canary, note)];
+  const steered: EditNote = { ...note, role: 'operator' };
+  if ('canary' in move) return [edit(subject.canaryKind, place, move.canary, steered)];
   const canary = documents.value(subject.canaryKind, place);
-  if (move.action === 'rollback' || canary === undefined) return [edit(steered, place, null, note)];
+  if (move.action === 'rollback' || canary === undefined) return [edit(subject.canaryKind, place, null, steered)];
   const saved = subject.changed(documents, place, canary.value);
   return [
-    edit({ ...steered, bookkeeping: true }, place, null, note),
+    edit(subject.canaryKind, place, null, { ...steered, bookkeeping: true }),
     edit(subject.kind, place, saved, { ...note, expectedVersion: canary.baseVersion }),
   ];
 }

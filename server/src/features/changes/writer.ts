@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Awaiting, ServiceRevision } from '@spillway/contract';
 import { DataSource, type EntityManager } from 'typeorm';
 import { describePlace, documentId, servicesConcerned, type Edit, type ChangeContext } from '../../model/document.js';
+import { ALL_KINDS } from '../../model/kinds.js';
 import type { Actor } from '../../platform/actor.js';
 import { Timekeeper } from '../../platform/clock/timekeeper.js';
 import type { Fence } from '../../platform/cluster/leadership.js';
@@ -70,7 +71,7 @@ interface WriteResult<Result> {
 
 function needsApproval(actor: Actor, { edits, approves }: Planned<unknown>): boolean {
   return (
-    actor.kind !== 'automation' && !approves && edits.some(({ kind }) => kind.role === 'editor' && !kind.bookkeeping)
+    actor.kind !== 'automation' && !approves && edits.some(({ role, bookkeeping }) => role === 'editor' && !bookkeeping)
   );
 }
 
@@ -86,6 +87,8 @@ export function revisionOf({ revisions }: { revisions: ServiceRevision[] }, serv
 }
 
 function toWrite(edit: Edit, previous: Previous | undefined): Write {
+  // Checks compare kinds by identity, so a copy of one would pass them unseen.
+  if (!ALL_KINDS.includes(edit.kind)) throw new Error(`This ${edit.kind.name} kind is not the one in ALL_KINDS`);
   const currentVersion = previous?.value == null ? 0 : previous.version;
   if (edit.expectedVersion !== undefined && edit.expectedVersion !== currentVersion) {
     const found = currentVersion === 0 ? 'does not exist' : `is at version ${currentVersion}`;
@@ -98,7 +101,7 @@ function toWrite(edit: Edit, previous: Previous | undefined): Write {
 function auditRows({ env, actor, reason, now, writes, revisions }: Change, skipsApproval: boolean): NewAuditRow[] {
   const revisionByService = new Map(revisions.map(({ service, revision }) => [service, revision]));
   return writes
-    .filter(({ kind }) => !kind.bookkeeping)
+    .filter(({ bookkeeping }) => !bookkeeping)
     .map((write) => ({
       at: new Date(now),
       env,
@@ -114,7 +117,7 @@ function auditRows({ env, actor, reason, now, writes, revisions }: Change, skips
       details: write.details ?? null,
       concerns: write.kind.concerns && servicesConcerned(write, write.value, write.before),
       revision: revisionByService.get(write.service) ?? null,
-      emergency: skipsApproval && actor.kind !== 'automation' && write.kind.role === 'operator' && write.kind.delivered,
+      emergency: skipsApproval && actor.kind !== 'automation' && write.role === 'operator' && write.kind.delivered,
     }));
 }
 

@@ -132,7 +132,7 @@ export class PlansController {
       const isDeaf = !wasInForce && documents.get(FREEZE, ENV_PLACE) !== undefined;
       const delivered = body.alerts.filter(({ status }) => status === 'resolved' || !isDeaf);
       const { heard, fresh } = hearAlerts(documents.value(HEARD_ALERTS, at) ?? { firing: [], resolved: [] }, delivered);
-      const noted = edit({ ...HEARD_ALERTS, concerns: () => servicesOf(plan) }, at, heard, { action: 'plan.hear' });
+      const noted = edit(HEARD_ALERTS, at, heard, { action: 'plan.hear', concerns: servicesOf(plan) });
       if (fresh.length === 0) return { edits: [noted], result: { inForce: wasInForce } };
       const edits = wasInForce
         ? prolongRun(name, run, context.now)

@@ -12,7 +12,7 @@ import type { DocumentReader } from '../changes/documents.js';
 import { Writer } from '../changes/writer.js';
 
 async function keepStateInForce(writes: Write[], reader: DocumentReader): Promise<void> {
-  const rules = writes.filter(({ kind }) => kind.name === RULE.name);
+  const rules = writes.filter(({ kind }) => kind === RULE);
   const placed = writes.filter(({ kind, before }) => KEY_STATE_KINDS.includes(kind) && before === null);
   const places = [...rules.filter(({ before }) => before !== null), ...placed];
   if (places.length === 0) return;

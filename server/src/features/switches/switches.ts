@@ -3,7 +3,7 @@ import type { KeyState } from '@spillway/contract';
 import { describePlace, edit, type Edit, type ChangeContext, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { STATE_KINDS, stateOf } from '../../model/key-state.js';
-import { BLANK_RULE, RULE } from '../../model/rule-kinds.js';
+import { RULE } from '../../model/rule-kinds.js';
 import { requireRole } from '../../platform/actor.js';
 import { revisionOf, Writer, type ChangeRequest, type Receipt } from '../changes/writer.js';
 import { noSuchRule } from '../rules/no-such-rule.js';
@@ -55,6 +55,7 @@ export class Switches {
 
   private async blankRuleFor(env: string, place: Place): Promise<Edit[] | undefined> {
     const used = await this.unruled.of({ env, service: place.service });
-    return used.has(place.key) ? [edit(BLANK_RULE, place, {}, { action: 'rule.create' })] : undefined;
+    // A rule with nothing in it guards nothing, so an operator may create one, and needs no approval.
+    return used.has(place.key) ? [edit(RULE, place, {}, { action: 'rule.create', role: 'operator' })] : undefined;
   }
 }

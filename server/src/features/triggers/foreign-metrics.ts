@@ -33,7 +33,7 @@ export class ForeignMetrics implements OnModuleInit {
     this.writer.beforeCommit(({ env, actor, writes }) => {
       const seesAll = visibleServices(actor, env) === undefined;
       for (const { kind, value, before } of seesAll ? [] : writes) {
-        if (kind.name !== RULE.name && kind.name !== RULE_CANARY.name) continue;
+        if (kind !== RULE && kind !== RULE_CANARY) continue;
         const already = servicesReadBy(kind.name, before);
         const added = servicesReadBy(kind.name, value).filter((service) => !already.includes(service));
         for (const service of added) requireRole(actor, 'viewer', { env, service });

@@ -1,8 +1,8 @@
 // Turns what triggers decide into edits.
 import { describePlace, edit, type Edit, type EditNote, type Kind, type ChangeContext } from '../../model/document.js';
-import { STREAKS } from '../../model/trigger-kinds.js';
+import { STREAKS, TRIGGER_POSITION } from '../../model/trigger-kinds.js';
 import { decide, type Command } from './decide.js';
-import { holdEdit, observationOf, stateEdits, storedState, UNAUDITED_POSITION } from './trigger-documents.js';
+import { holdEdit, observationOf, stateEdits, storedState, UNAUDITED } from './trigger-documents.js';
 import type { TriggerInputs, Trigger } from './trigger-documents.js';
 import { withoutStreaks } from './trigger-state.js';
 import { describeCommand } from './wording.js';
@@ -41,14 +41,14 @@ function editsOf(trigger: Trigger, tick: Tick): Edit[] {
 
 /** Clears what is stored for keys that have lost their `when`, so that a new one starts afresh. */
 function tidyEdits(triggers: readonly Trigger[], { documents }: Tick): Edit[] {
-  const stored = [UNAUDITED_POSITION, STREAKS].flatMap((kind: Kind) =>
+  const stored = [TRIGGER_POSITION, STREAKS].flatMap((kind: Kind) =>
     documents.all(kind).map((place) => ({ kind, place })),
   );
   if (stored.length === 0) return [];
   const defined = new Set(triggers.filter(({ definition }) => definition).map(describePlace));
   return stored
     .filter(({ place }) => !defined.has(describePlace(place)))
-    .map(({ kind, place }) => edit(kind, place, null, { action: 'trigger.note' }));
+    .map(({ kind, place }) => edit(kind, place, null, UNAUDITED));
 }
 
 /** `triggers` must be all of those whose state is in the tick's documents. */

@@ -7,13 +7,13 @@ import { greatestPercent, stateOf } from '../../model/key-state.js';
 import { attributionOf } from '../../model/attribution.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { ENV_PLACE, FREEZE, TRIGGER_HOLD } from '../../model/state-kinds.js';
-import { TRIGGER_POSITION, STREAKS, type TriggerState, type TriggerPosition } from '../../model/trigger-kinds.js';
+import { TRIGGER_POSITION, STREAKS, type TriggerState } from '../../model/trigger-kinds.js';
 import type { FleetView } from '../metrics/live-window.js';
 import type { Observation } from './decide.js';
 import { RESTING, withoutStreaks } from './trigger-state.js';
 
-/** For a move whose hold already has an entry in the audit log. */
-export const UNAUDITED_POSITION: Kind<TriggerPosition> = { ...TRIGGER_POSITION, bookkeeping: true };
+/** For the server's own notes, and for a move whose hold already has an entry in the audit log. */
+export const UNAUDITED: EditNote = { action: 'trigger.note', bookkeeping: true };
 
 /** What can change without a new revision of the service. */
 export const MOVING_KINDS = [TRIGGER_POSITION, STREAKS, FREEZE];
@@ -83,10 +83,9 @@ export function stateEdits(documents: DocumentSet, trigger: Trigger, state: Trig
   const streaks = bad.some(Boolean) || good.some(Boolean) ? { conditions: trigger.conditions, bad, good } : null;
   const differs = (kind: Kind, value: unknown): boolean =>
     !isDeepStrictEqual(documents.value(kind, trigger) ?? null, value);
-  const unaudited = { action: 'trigger.note' };
-  const edits = differs(STREAKS, streaks) ? [edit(STREAKS, trigger, streaks, unaudited)] : [];
+  const edits = differs(STREAKS, streaks) ? [edit(STREAKS, trigger, streaks, UNAUDITED)] : [];
   if (audit) edits.push(edit(TRIGGER_POSITION, trigger, position, audit));
-  else if (differs(TRIGGER_POSITION, position)) edits.push(edit(UNAUDITED_POSITION, trigger, position, unaudited));
+  else if (differs(TRIGGER_POSITION, position)) edits.push(edit(TRIGGER_POSITION, trigger, position, UNAUDITED));
   return edits;
 }
 
