@@ -9,6 +9,7 @@ import { AuditModule } from './features/audit/audit.module.js';
 import { CanariesModule } from './features/canaries/canaries.module.js';
 import { AuditRow } from './features/changes/audit-row.js';
 import { ChangesModule } from './features/changes/changes.module.js';
+import { DashboardGatewayModule } from './features/dashboard-gateway/dashboard-gateway.module.js';
 import { DeferredModule } from './features/deferred/deferred.module.js';
 import { DeliveryModule } from './features/delivery/delivery.module.js';
 import { EnvironmentRow } from './features/environments/environment-row.js';
@@ -32,6 +33,7 @@ export const FEATURES = [
   AccessModule,
   ApprovalsModule,
   LiveModule,
+  DashboardGatewayModule,
   DeliveryModule,
   RulesModule,
   RuleFilesModule,

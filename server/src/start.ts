@@ -14,6 +14,7 @@ import { useMiddleware } from './platform/http/middleware.js';
 import { PublicUrl } from './platform/http/public-url.js';
 import { log } from './platform/log.js';
 import { PlatformModule } from './platform/platform.module.js';
+import { withResources } from './platform/resources.js';
 
 /** How long requests under way may take to finish once the server is closing. */
 const GRACE_MS = 3000;
@@ -71,12 +72,14 @@ export async function startServer({
   };
 
   try {
-    const root = { module: RootModule, imports: [PlatformModule.on(config, database), ...FEATURES, ...modules] };
-    app = await NestFactory.create<NestExpressApplication>(root, new HttpAdapter(), {
-      bodyParser: false,
-      logger: false,
-      abortOnError: false,
-    });
+    const root = { module: RootModule, imports: [PlatformModule, ...FEATURES, ...modules] };
+    app = await withResources({ config, database }, () =>
+      NestFactory.create<NestExpressApplication>(root, new HttpAdapter(), {
+        bodyParser: false,
+        logger: false,
+        abortOnError: false,
+      }),
+    );
     app.getHttpServer().on('connection', (connection: Socket) => {
       connections.add(connection.on('close', () => connections.delete(connection)));
     });

@@ -1,4 +1,4 @@
-import { Global, Module, type DynamicModule } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import { APP_FILTER, DiscoveryModule } from '@nestjs/core';
 import { DataSource } from 'typeorm';
 import { Timekeeper } from './clock/timekeeper.js';
@@ -13,23 +13,15 @@ import { ProblemFilter } from './http/problem.filter.js';
 import { PublicUrl } from './http/public-url.js';
 import { Sockets } from './http/sockets.js';
 import { SystemController } from './http/system.controller.js';
+import { RESOURCE_PROVIDERS } from './resources.js';
 import { Ticker } from './ticker.js';
 
 const SERVICES = [Ticker, Timekeeper, ThisNode, Bus, Leadership, Peers, Drain, Sockets, PublicUrl, Outbound];
 
-@Global()
 @Module({
   imports: [DiscoveryModule],
   controllers: [SystemController],
-  providers: [...SERVICES, { provide: APP_FILTER, useClass: ProblemFilter }],
-  exports: SERVICES,
+  providers: [...RESOURCE_PROVIDERS, ...SERVICES, { provide: APP_FILTER, useClass: ProblemFilter }],
+  exports: [Config, DataSource, ...SERVICES],
 })
-export class PlatformModule {
-  static on(config: Config, database: DataSource): DynamicModule {
-    const providers = [
-      { provide: Config, useValue: config },
-      { provide: DataSource, useValue: database },
-    ];
-    return { module: PlatformModule, providers, exports: providers };
-  }
-}
+export class PlatformModule {}

@@ -1,5 +1,8 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
+import { LiveModule } from '../live/live.module.js';
 import { AccessSettings } from './access-settings.js';
 import { AccessWriter } from './access-writer.js';
 import { AccessGuard } from './access.guard.js';
@@ -15,8 +18,8 @@ import { Sessions } from './sessions/sessions.js';
 import { SignInController } from './sessions/sign-in.controller.js';
 import { TokensController } from './tokens/tokens.controller.js';
 
-@Global()
 @Module({
+  imports: [EnvironmentsModule, LiveModule, PlatformModule],
   controllers: [SignInController, AccountController, PeopleController, TokensController],
   providers: [
     AccessSettings,

@@ -1,7 +1,10 @@
 import { Catch, Module, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import type { Response } from 'express';
+import { PlatformModule } from '../../platform/platform.module.js';
 import { AwaitingApproval } from '../changes/awaiting-approval.js';
+import { ChangesModule } from '../changes/changes.module.js';
+import { LiveModule } from '../live/live.module.js';
 import { ApprovalGate } from './approval-gate.js';
 import { ApprovalsController } from './approvals.controller.js';
 
@@ -13,6 +16,7 @@ class AwaitingFilter implements ExceptionFilter {
 }
 
 @Module({
+  imports: [ChangesModule, LiveModule, PlatformModule],
   controllers: [ApprovalsController],
   providers: [ApprovalGate, { provide: APP_FILTER, useClass: AwaitingFilter }],
 })

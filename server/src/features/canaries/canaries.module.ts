@@ -1,7 +1,16 @@
 import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { ChangesModule } from '../changes/changes.module.js';
+import { DeliveryModule } from '../delivery/delivery.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
+import { MetricsModule } from '../metrics/metrics.module.js';
 import { CanariesController } from './canaries.controller.js';
 import { CanaryLoop } from './canary-loop.js';
 import { CanaryWatch } from './canary-watch.js';
 
-@Module({ controllers: [CanariesController], providers: [CanaryLoop, CanaryWatch] })
+@Module({
+  imports: [ChangesModule, DeliveryModule, EnvironmentsModule, MetricsModule, PlatformModule],
+  controllers: [CanariesController],
+  providers: [CanaryLoop, CanaryWatch],
+})
 export class CanariesModule {}

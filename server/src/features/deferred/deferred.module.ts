@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { DeliveryModule } from '../delivery/delivery.module.js';
 import { DeferredController } from './deferred.controller.js';
 
-@Module({ controllers: [DeferredController] })
+@Module({ imports: [DeliveryModule, PlatformModule], controllers: [DeferredController] })
 export class DeferredModule {}

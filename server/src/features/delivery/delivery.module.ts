@@ -1,4 +1,9 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { AccessModule } from '../access/access.module.js';
+import { ChangesModule } from '../changes/changes.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
+import { LiveModule } from '../live/live.module.js';
 import { Admission } from './admission.js';
 import { Channels } from './channels.js';
 import { CodeReports } from './code-reports.js';
@@ -11,8 +16,8 @@ import { SdkGateway } from './sdk-gateway.js';
 
 const SHARED = [Channels, SdkGateway, Instances, FleetSizes];
 
-@Global()
 @Module({
+  imports: [AccessModule, ChangesModule, EnvironmentsModule, LiveModule, PlatformModule],
   controllers: [DeliveryController],
   providers: [...SHARED, Admission, CodeReports, Explainer, Lineage],
   exports: SHARED,

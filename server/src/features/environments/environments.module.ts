@@ -1,7 +1,13 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { LiveModule } from '../live/live.module.js';
 import { Catalog } from './catalog.js';
 import { EnvironmentsController } from './environments.controller.js';
 
-@Global()
-@Module({ controllers: [EnvironmentsController], providers: [Catalog], exports: [Catalog] })
+@Module({
+  imports: [LiveModule, PlatformModule],
+  controllers: [EnvironmentsController],
+  providers: [Catalog],
+  exports: [Catalog],
+})
 export class EnvironmentsModule {}

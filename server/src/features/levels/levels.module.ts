@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
+import { ChangesModule } from '../changes/changes.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
 import { LevelsController } from './levels.controller.js';
 
-@Module({ controllers: [LevelsController] })
+@Module({ imports: [ChangesModule, EnvironmentsModule], controllers: [LevelsController] })
 export class LevelsModule {}

@@ -1,6 +1,7 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { ChangesModule } from '../changes/changes.module.js';
 import { Live } from './live.js';
 
-@Global()
-@Module({ providers: [Live], exports: [Live] })
+@Module({ imports: [ChangesModule, PlatformModule], providers: [Live], exports: [Live] })
 export class LiveModule {}

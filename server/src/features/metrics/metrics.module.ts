@@ -1,4 +1,9 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { ChangesModule } from '../changes/changes.module.js';
+import { DeliveryModule } from '../delivery/delivery.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
+import { LiveModule } from '../live/live.module.js';
 import { Current } from './current.js';
 import { Feed } from './feed.js';
 import { FleetMetrics } from './fleet-metrics.js';
@@ -10,6 +15,10 @@ import { Transitions } from './transitions.js';
 
 const SHARED = [FleetMetrics, History, Transitions];
 
-@Global()
-@Module({ controllers: [MetricsController], providers: [...SHARED, Current, Feed, Intake, RollUp], exports: SHARED })
+@Module({
+  imports: [ChangesModule, DeliveryModule, EnvironmentsModule, LiveModule, PlatformModule],
+  controllers: [MetricsController],
+  providers: [...SHARED, Current, Feed, Intake, RollUp],
+  exports: SHARED,
+})
 export class MetricsModule {}

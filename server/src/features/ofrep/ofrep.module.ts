@@ -2,6 +2,7 @@ import { Module, type NestModule } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { flagKeyIn, FLAGS_PATH } from '@spillway/contract';
 import type { RequestHandler } from 'express';
+import { DeliveryModule } from '../delivery/delivery.module.js';
 import { OfrepController } from './ofrep.controller.js';
 
 /** Makes one path segment of a key that its provider sent unescaped. */
@@ -11,7 +12,7 @@ const escapeKey: RequestHandler = (request, _response, next) => {
   next();
 };
 
-@Module({ controllers: [OfrepController] })
+@Module({ imports: [DeliveryModule], controllers: [OfrepController] })
 export class OfrepModule implements NestModule {
   constructor(private readonly host: HttpAdapterHost) {}
 

@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
 import { OperationsController } from './operations.controller.js';
 import { Retention } from './retention.js';
 
-@Module({ controllers: [OperationsController], providers: [Retention] })
+@Module({ imports: [EnvironmentsModule, PlatformModule], controllers: [OperationsController], providers: [Retention] })
 export class OperationsModule {}

@@ -1,12 +1,20 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { isInForce, PLAN, PLAN_RUN } from '../../model/plan-kinds.js';
 import { conflict } from '../../platform/http/problem.js';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { ChangesModule } from '../changes/changes.module.js';
 import { Writer } from '../changes/writer.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
+import { MetricsModule } from '../metrics/metrics.module.js';
 import { DrillGuards } from './drill-guards.js';
 import { PlanLoop } from './plan-loop.js';
 import { PlansController } from './plans.controller.js';
 
-@Module({ controllers: [PlansController], providers: [DrillGuards, PlanLoop] })
+@Module({
+  imports: [ChangesModule, EnvironmentsModule, MetricsModule, PlatformModule],
+  controllers: [PlansController],
+  providers: [DrillGuards, PlanLoop],
+})
 export class PlansModule implements OnModuleInit {
   constructor(private readonly writer: Writer) {}
 

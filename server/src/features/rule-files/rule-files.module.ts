@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
+import { ChangesModule } from '../changes/changes.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
 import { Promotions } from './promotions.js';
 import { RuleFilesController } from './rule-files.controller.js';
 
-@Module({ controllers: [RuleFilesController], providers: [Promotions] })
+@Module({ imports: [ChangesModule, EnvironmentsModule], controllers: [RuleFilesController], providers: [Promotions] })
 export class RuleFilesModule {}

@@ -1,8 +1,14 @@
 import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { ChangesModule } from '../changes/changes.module.js';
 import { RulesModule } from '../rules/rules.module.js';
 import { ExerciseLog } from './exercise-log.js';
 import { SwitchesController } from './switches.controller.js';
 import { Switches } from './switches.js';
 
-@Module({ imports: [RulesModule], controllers: [SwitchesController], providers: [Switches, ExerciseLog] })
+@Module({
+  imports: [ChangesModule, PlatformModule, RulesModule],
+  controllers: [SwitchesController],
+  providers: [Switches, ExerciseLog],
+})
 export class SwitchesModule {}

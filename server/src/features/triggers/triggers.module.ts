@@ -1,4 +1,8 @@
 import { Module } from '@nestjs/common';
+import { PlatformModule } from '../../platform/platform.module.js';
+import { ChangesModule } from '../changes/changes.module.js';
+import { EnvironmentsModule } from '../environments/environments.module.js';
+import { MetricsModule } from '../metrics/metrics.module.js';
 import { BacktestController } from './backtest.controller.js';
 import { ForeignMetrics } from './foreign-metrics.js';
 import { TriggerBook } from './trigger-book.js';
@@ -6,6 +10,7 @@ import { TriggerLoop } from './trigger-loop.js';
 import { TriggersController } from './triggers.controller.js';
 
 @Module({
+  imports: [ChangesModule, EnvironmentsModule, MetricsModule, PlatformModule],
   controllers: [TriggersController, BacktestController],
   providers: [TriggerBook, TriggerLoop, ForeignMetrics],
 })
