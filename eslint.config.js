@@ -3,38 +3,9 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
-
-/** Imports point one way: each workspace may import only the workspaces listed for it. */
-const allowedImports = {
-  contract: [],
-  migrations: [],
-  sdk: ['contract'],
-  web: ['contract'],
-  server: ['contract', 'migrations'],
-  sidecar: ['contract', 'sdk'],
-  cli: ['contract', 'sdk', 'server', 'sidecar'],
-};
+import { importRules } from './scripts/import-rules.js';
 
 const tests = ['**/*.test.{ts,tsx}', '**/*.spec.ts', 'e2e/**', '*/test/**', '**/*.config.ts'];
-
-const importBoundaries = Object.entries(allowedImports).map(([workspace, allowed]) => ({
-  files: [`${workspace}/src/**`],
-  ignores: tests,
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            group: ['@spillway/*', ...allowed.map((name) => `!@spillway/${name}`)],
-            message: `${workspace} may import only: ${allowed.join(', ') || 'no other workspace'}.`,
-          },
-          { regex: '^(\\.\\./)+[a-z]+/(src|dist)/', message: 'Import another workspace by its package name.' },
-        ],
-      },
-    ],
-  },
-}));
 
 const useClock = 'Guards take their time from the Clock that they are given.';
 
@@ -63,7 +34,7 @@ export default defineConfig(
     rules: { '@typescript-eslint/no-explicit-any': 'off' },
   },
   { files: ['web/src/**'], extends: [reactHooks.configs.flat.recommended] },
-  importBoundaries,
+  importRules.map((rule) => ({ ...rule, ignores: tests })),
   {
     files: ['sdk/src/{engine,guards,fleet}/**'],
     ignores: [...tests, 'sdk/src/guards/time/{clock,timers}.ts', 'sdk/src/fleet/redis/{census,connection,store}.ts'],

@@ -5,7 +5,7 @@ const conditions = ['spillway-source', 'node'];
 
 /** The main job from end to end: the built server on its embedded database, the SDK, the sidecar and the CLI. */
 const MAIN_JOB = [
-  'e2e/automation/guarded-rollout.test.ts',
+  'e2e/automation/canaries.test.ts',
   'e2e/cli/{first-start,incident}.test.ts',
   'e2e/sdk/{code-rules,server}.test.ts',
   'e2e/sidecar/command.test.ts',
