@@ -1,4 +1,4 @@
-import { startServer as startHere } from '@spillway/server';
+import { PlatformModule, startServer as startHere } from '@spillway/server';
 import { DataSource } from 'typeorm';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { layCable } from '../support/cable.js';
@@ -37,7 +37,11 @@ describe.skipIf(lacksPostgres())('the database', () => {
       database = source;
       return { onModuleInit: () => Promise.reject(new Error('cannot start')) };
     };
-    const failing = { module: Object, providers: [{ provide: 'failing', inject: [DataSource], useFactory }] };
+    const failing = {
+      module: Object,
+      imports: [PlatformModule],
+      providers: [{ provide: 'failing', inject: [DataSource], useFactory }],
+    };
     await expect(startHere({ variables: await variablesFor(), modules: [failing] })).rejects.toThrow('cannot start');
     expect(database.isInitialized).toBe(false);
   });
