@@ -126,6 +126,31 @@ test('an instance that stays silent or refuses is named, and the change is not s
   for (const { socket } of [stuck, picky]) socket.close();
 });
 
+test('a kill is shown as applied on an instance that refuses the rule, and the rule as refused', async ({
+  page,
+  server,
+  env,
+  visit,
+}) => {
+  await server.putRule('checkout', 'points', POINTS, env);
+  const hello = { token: await server.sdkToken('checkout', env), instance: 'picky' };
+  const { socket } = await connectRaw(server.url, hello, (snapshot) => ({
+    ...statusOn(snapshot),
+    refusedKeys: [{ key: 'points', part: 'rule', reason: 'hedge is not known' }],
+  }));
+  await visit('switchboard');
+  await page.getByRole('button', { name: 'Degrade checkout/points' }).click();
+  await confirm(page, 'Degrade', 'Points is down');
+  await expect(receipt(page)).toContainText('Applied on 1 of 1');
+
+  await visit();
+  await page.getByRole('link', { name: 'See the fleet' }).click();
+  await expect(page.getByRole('row', { name: /picky/ })).toContainText(
+    /Partly refused.*rule points \(hedge is not known\)/,
+  );
+  socket.close();
+});
+
 test('sending again after a lost answer makes one change', async ({ page, server, env, visit }) => {
   await server.putRule('checkout', 'points', POINTS, env);
   await visit('switchboard');

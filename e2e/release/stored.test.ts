@@ -65,6 +65,15 @@ function cacheFor(release: Release, url: string): string {
   return folderOf({ [name]: JSON.stringify({ ...cached, urls: [url] }) });
 }
 
+/** A snapshot no longer carries what only people and triggers read, and its stamps and hash are of what it carries. */
+function enforcedPart({ hash, keys, ...rest }) {
+  const cut = ({ description, owner, effect, runbook, degrade, ...guards }) => {
+    const { steps, stepEvery, when, recoverWhen, trigger, minCalls, window, health, ...enforced } = degrade ?? {};
+    return degrade ? { ...guards, degrade: enforced } : guards;
+  };
+  return { ...rest, keys: keys.map(({ stamp, rule, ...entry }) => ({ ...entry, rule: cut(rule) })) };
+}
+
 it('has a recording of the first release', () => {
   expect(VERSIONS).toContain('0.1.0');
 });
@@ -114,7 +123,9 @@ describe.each(VERSIONS)('what %s stored', (version) => {
 
       it('gives every answer that the release gave', async () => {
         for (const [path, answer] of Object.entries(release.answers))
-          expect.soft((await server.request('GET', path)).body, path).toMatchObject(answer);
+          expect
+            .soft((await server.request('GET', path)).body, path)
+            .toMatchObject(path.endsWith('/snapshot') ? enforcedPart(answer as never) : answer);
       });
 
       it('lets in the same people and tokens, and no others', async () => {
