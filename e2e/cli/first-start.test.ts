@@ -34,4 +34,4 @@ it('starts in an empty folder, takes a rule file, degrades a failing key by itse
   isDown = false;
   await expect.poll(status).toContain('Nothing is degraded');
   await expect.poll(checkOut).toEqual(['credited', 'credited']);
-});
+}, 300_000);

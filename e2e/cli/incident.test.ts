@@ -160,9 +160,11 @@ it('runs a plan, shows what it holds and lowers, and undoes it', async () => {
   const steps = [{ degrade: { keys: [{ service, key }] } }, { tighten: { service, key, limit: 'total', rate: '5/s' } }];
   const body = { plan: { steps }, expectedVersion: 0, reason: 'test' };
   await server.call(plansApi.put, { env: 'production', plan: 'doors', body });
-  expect((await act('plan', 'run', 'doors')).stdout).toContain('Started doors');
-  expect((await cli('plan', 'list')).stdout).toContain('doors  in force (2 of 2 steps)');
-  expect((await cli('status', '--service', service)).stdout).toMatch(/plan hold \(doors\)[^]*total lowered to 5\/s/);
-  expect(await act('plan', 'undo', 'doors')).toMatchObject({ code: 0, stderr: '' });
-  expect((await cli('status', '--service', service)).stdout).toContain('Nothing is degraded');
+  // The whole outcome, so that a failure shows what the command said.
+  const printing = (pattern: RegExp) => ({ code: 0, stderr: '', stdout: expect.stringMatching(pattern) });
+  expect(await act('plan', 'run', 'doors')).toEqual(printing(/Started doors/));
+  expect(await cli('plan', 'list')).toEqual(printing(/doors {2}in force \(2 of 2 steps\)/));
+  expect(await cli('status', '--service', service)).toEqual(printing(/plan hold \(doors\)[^]*total lowered to 5\/s/));
+  expect(await act('plan', 'undo', 'doors')).toEqual(printing(/Undid doors/));
+  expect(await cli('status', '--service', service)).toEqual(printing(/Nothing is degraded/));
 });
