@@ -1,55 +1,29 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { ALGORITHMS, cohortPosition, cohortSeed } from '@spillway/contract';
-import { describe, expect, it } from 'vitest';
-import { advance, standalone, useFakeClock } from '../test/guarded.js';
+import { describe, expect, it, vi } from 'vitest';
+import { server } from '../test/conformance/fake-session.js';
+import { matches } from '../test/conformance/matches.js';
+import { play, PROFILES } from '../test/conformance/play.js';
+import { RejectedError, Spillway } from './index.js';
 
-const folder = new URL('../../contract/cases/', import.meta.url);
-const files = readdirSync(folder).filter((name) => name.endsWith('.json'));
-const read = (file) => JSON.parse(readFileSync(new URL(file, folder), 'utf8'));
+vi.mock('./sync/session.js', () => import('../test/conformance/fake-session.js'));
 
-async function play({ key, rule, percent = 0, force, steps }) {
-  const { spillway, push } = standalone();
-  const startedAt = performance.now();
-  const clock = () => performance.now() - startedAt;
-  const permits = new Map();
-  let entry = { key, rule, percent, force };
-  const actions = {
-    tryAcquire: ({ attributes, cost, priority }) => spillway.tryAcquire(key, attributes, { cost, priority }),
-    isDegraded: ({ attributes }) => ({ degraded: spillway.isDegraded(key, attributes) }),
-    permit({ id, attributes, cost, priority }) {
-      const answer = {};
-      void spillway.permit(key, { attributes, cost, priority }).then((permit) => {
-        permits.set(id, permit);
-        Object.assign(answer, permit, { decidedAt: clock() });
-      });
-      return answer;
-    },
-    settle: ({ id, outcome }) => permits.get(id).settle(outcome),
-    apply: (changes) => expect(push([(entry = { ...entry, ...changes })])).toEqual({ ok: true }),
-  };
+/** A case must pass whatever chance gives. */
+const SEEDS = [1, 2, 3];
 
-  actions.apply({});
-  const results = [];
-  for (const [index, { at, do: action, times = 1, expect: expected, ...details }] of steps.entries()) {
-    await advance(at - clock());
-    for (let count = 0; count < times; count++) results.push({ index, expected, actual: actions[action](details) });
-  }
-  await advance(60_000);
-  return results.filter(({ expected }) => expected);
-}
-
-useFakeClock();
-
-describe.each(files)('%s', (file) => {
-  it.each(read(file).cases.map((each) => [each.name, each]))('%s', async (_name, each) => {
-    for (const { index, expected, actual } of await play(each)) expect(actual, `step ${index}`).toMatchObject(expected);
+describe.each(PROFILES.map(({ profile, cases }) => [profile, cases]))('%s', (_profile, cases) => {
+  it.each(cases.map((each) => [each.name, each]))('%s', async (_name, each) => {
+    for (const seed of SEEDS) expect(await play({ Spillway, RejectedError, server }, each, seed)).toEqual([]);
   });
 });
 
-it('has cases for every algorithm', () => {
-  expect(files).toEqual(expect.arrayContaining(ALGORITHMS.map((algorithm) => `${algorithm}.json`)));
-});
-
-it.each(read('cohorts.json').hashes)('hashes $value under $key', ({ key, value, hash }) => {
-  expect(cohortPosition(cohortSeed(key), value)).toBe((hash / 2 ** 32) * 100);
+it.each([
+  [{ a: 1 }, { a: 2 }],
+  [undefined, {}],
+  [undefined, null],
+  [[1, 2], [1]],
+  [0, { $absent: true }],
+  [3, { $min: 1, $max: 2 }],
+  [undefined, { $max: 2 }],
+  [{ a: 1, b: 2 }, { $only: { a: 1 } }],
+])('does not take %j for %j', (actual, expected) => {
+  expect(matches(actual, expected)).toBe(false);
 });
