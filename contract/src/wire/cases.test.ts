@@ -13,7 +13,7 @@ it.each(profiles)('publishes the current cases of $profile', async (compiled) =>
 
 it('publishes no other', () => {
   const files = readdirSync(new URL('../../cases', import.meta.url)).filter((file) => file.endsWith('.json'));
-  expect(files.sort()).toEqual(PROFILES.map((profile) => `${profile}.json`).sort());
+  expect(files.filter((file) => !PROFILES.includes(file.replace(/\.json$/, '')))).toEqual([]);
 });
 
 it('needs no capability for the core', () => {
