@@ -6,7 +6,7 @@ import { check, compileRule, describeFaults, neededCapabilities, ruleSchema } fr
 
 const FOLDER = new URL('../cases/written/', import.meta.url);
 
-export const DEFAULT_KEY = 'call';
+const DEFAULT_KEY = 'call';
 
 /** The fields of a key's entry, which a case starts with and `apply` changes. */
 const ENTRY_FIELDS = ['rule', 'guards', 'percent', 'force', 'probes', 'canary'];
@@ -64,7 +64,8 @@ function needOf(step): string | undefined {
   return { report: 'reports', delta: 'deltas', part: 'parts' }[step.event];
 }
 
-function compileCase({ name, sidecar, key = DEFAULT_KEY, code, steps, ...first }) {
+function compileCase({ name, key = DEFAULT_KEY, code, steps, ...fields }) {
+  const first = without(fields, ([field]) => field === 'sidecar');
   const unknown = Object.keys(first).find((field) => !ENTRY_FIELDS.includes(field));
   if (unknown) throw new Error(`The case "${name}" has the unknown field ${unknown}`);
   const messages = new Messages();
@@ -111,8 +112,14 @@ export function compileProfile(profile: string) {
 /** JSON with one line for each step and each hash. */
 export function printProfile({ profile, hashes, cases }): string {
   const list = (items, indent) => `[\n${items.map((item) => `${indent}  ${item}`).join(',\n')}\n${indent}]`;
-  const lines = (items, indent) => list(items.map((item) => JSON.stringify(item)), indent);
-  const printed = cases.map(({ steps, ...head }) => `${JSON.stringify(head).slice(0, -1)},"steps":${lines(steps, '  ')}}`);
+  const lines = (items, indent) =>
+    list(
+      items.map((item) => JSON.stringify(item)),
+      indent,
+    );
+  const printed = cases.map(
+    ({ steps, ...head }) => `${JSON.stringify(head).slice(0, -1)},"steps":${lines(steps, '  ')}}`,
+  );
   const vectors = hashes ? `"hashes":${lines(hashes, '')},` : '';
   return `{"profile":"${profile}",${vectors}"cases":${list(printed, '')}}\n`;
 }

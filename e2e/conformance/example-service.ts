@@ -18,7 +18,10 @@ type Query = { userId?: string; fail?: 1; delayMs?: number };
 async function isListening(port: number): Promise<boolean> {
   const socket = connect(port, '127.0.0.1');
   return once(socket, 'connect')
-    .then(() => true, () => false)
+    .then(
+      () => true,
+      () => false,
+    )
     .finally(() => socket.destroy());
 }
 
@@ -96,7 +99,10 @@ export class ExampleService {
   hang(calls: number): string[] {
     const answers: string[] = [];
     for (let count = 0; count < calls; count++) {
-      this.ask({ delayMs: 3_600_000 }).then((answer) => answers.push(answer), () => undefined);
+      this.ask({ delayMs: 3_600_000 }).then(
+        (answer) => answers.push(answer),
+        () => undefined,
+      );
     }
     return answers;
   }
@@ -114,7 +120,9 @@ export class ExampleService {
   }
 
   async force(force: 'open' | 'closed' | 'auto'): Promise<void> {
-    await this.applies(await this.server.call(switchesApi.forceBreaker, { ...this.ids, body: { force, reason: 'test' } }));
+    await this.applies(
+      await this.server.call(switchesApi.forceBreaker, { ...this.ids, body: { force, reason: 'test' } }),
+    );
   }
 
   /** What the server has been told of the key lately. */

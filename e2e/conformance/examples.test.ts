@@ -29,7 +29,9 @@ for (const [language, program] of Object.entries(LANGUAGES)) {
     it('is listed, and obeys a kill and a restore from their receipts on, under load', async () => {
       const service = await serve({});
       const { instances } = await server.call(instancesApi.list, service.ids);
-      expect(instances).toMatchObject([{ id: 'example', source: 'server', sdk: expect.stringMatching(`^${language}/`) }]);
+      expect(instances).toMatchObject([
+        { id: 'example', source: 'server', sdk: expect.stringMatching(`^${language}/`) },
+      ]);
       const meanwhile = await service.loadDuring(async () => {
         for (let round = 0; round < 3; round++) {
           await service.degrade(100);

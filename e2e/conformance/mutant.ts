@@ -12,7 +12,9 @@ const ENTRY = `export * from './sdk/src/index.ts'; export { server } from ${JSON
 export function mutate(file: string, find: string, replacement: string): string {
   const pieces = readFileSync(join(ROOT, file), 'utf8').split(find);
   if (pieces.length === 2) return pieces.join(replacement);
-  throw new Error(`${file} has ${JSON.stringify(find)} ${pieces.length - 1} times. Update the mutation to match it once`);
+  throw new Error(
+    `${file} has ${JSON.stringify(find)} ${pieces.length - 1} times. Update the mutation to match it once`,
+  );
 }
 
 /** Builds the SDK with other text in place of `file`. Builds share what they have parsed. */

@@ -268,7 +268,7 @@ export const MUTATIONS: Record<string, Mutation[]> = {
   'sdk/src/fleet/leased-limiter.ts': [
     ['limits.scope', 'leases', 'this.lease?.share', 'undefined'],
     ['limits.scope', 'the end of a lease', 'now >= this.lease.expiresAt', 'false'],
-    ['limits.scope', 'no ready quota from a lease', 'gained > 0', 'false'],
+    ['limits.scope', 'no ready quota from a lease', 'gained.cost > 0', 'false'],
     ['limits.scope', 'demand', 'this.asked +=', 'this.asked *='],
   ],
   'sdk/src/telemetry/key-stats.ts': [

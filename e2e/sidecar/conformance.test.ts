@@ -1,16 +1,14 @@
 // The conformance cases that need no fake clock, with rules from a real server and calls through a real sidecar.
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { beforeAll, describe, expect, it } from 'vitest';
-import { ROOT } from '../support/processes.js';
+import { beforeAll, expect, it } from 'vitest';
+import { PROFILES, readWritten } from '../../contract/test/written-cases.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { startSidecar, type TestSidecar } from '../support/sidecar.js';
 
-const FOLDER = join(ROOT, 'contract', 'cases');
 const SERVICE = '/api/v1/envs/production/services/cases';
 
-const casesOf = (file: string): any[] =>
-  JSON.parse(readFileSync(join(FOLDER, file), 'utf8')).cases.filter((each: any) => !each.needsClock);
+const CASES: any[] = PROFILES.flatMap((profile) =>
+  readWritten(profile).cases.flatMap((each: any) => (each.sidecar ? { profile, ...each } : [])),
+);
 
 let server: TestServer;
 let sidecar: TestSidecar;
@@ -37,34 +35,29 @@ async function apply(key: string, { rule, percent, force }: any) {
   await sidecar.reaches(revisions.findLast(Boolean).revision);
 }
 
-/** The key is part of the cohort hash. Every other case gets a key of its own, and so new guards. */
-const keyOf = (file: string, { key, name }: any) =>
-  file === 'cohorts.json' && key !== 'call' ? key : `${file} ${name}`;
-
-describe.each(readdirSync(FOLDER).filter((file) => file.endsWith('.json')))('%s', (file) => {
-  it.each(casesOf(file).map((each) => [each.name, each]))('%s', async (_name, each) => {
-    const key = keyOf(file, each);
-    const permits = new Map();
-    const actions: Record<string, (step: any) => Promise<unknown>> = {
-      async tryAcquire(call) {
-        const answer = await sidecar.post('/v1/check', { key, ...call });
-        return { ...answer, remaining: answer.limit?.remaining };
-      },
-      isDegraded: (call) => sidecar.post('/v1/degraded', { key, ...call }),
-      async permit({ id, ...call }) {
-        const answer = await sidecar.post('/v1/ask', { key, ...call });
-        permits.set(id, answer.permit);
-        return answer;
-      },
-      settle: ({ id, outcome }) => sidecar.post('/v1/report', { permit: permits.get(id), outcome }),
-      apply: (changes) => apply(key, changes),
-    };
-    await apply(key, { ...each, percent: each.percent || undefined });
-    for (const [index, { at, do: action, times = 1, expect: expected, ...details }] of each.steps.entries()) {
-      for (let count = 0; count < times; count++) {
-        const actual = await actions[action]!(details);
-        if (expected) expect(actual, `step ${index} at ${at}`).toMatchObject(expected);
-      }
+it.each(CASES)('$profile: $name', async (each) => {
+  // A case names its key only for the cohort hash. Every other gets a key of its own, and so new guards.
+  const key = each.key ?? `${each.profile} ${each.name}`;
+  const permits = new Map();
+  const actions: Record<string, (step: any) => Promise<unknown>> = {
+    async tryAcquire(call) {
+      const answer = await sidecar.post('/v1/check', { key, ...call });
+      return { ...answer, remaining: answer.limit?.remaining };
+    },
+    isDegraded: (call) => sidecar.post('/v1/degraded', { key, ...call }),
+    async permit({ id, ...call }) {
+      const answer = await sidecar.post('/v1/ask', { key, ...call });
+      permits.set(id, answer.permit);
+      return answer;
+    },
+    settle: ({ id, outcome }) => sidecar.post('/v1/report', { permit: permits.get(id), outcome }),
+    apply: (changes) => apply(key, changes),
+  };
+  await apply(key, { ...each, percent: each.percent || undefined });
+  for (const [index, { do: action, times = 1, expect: expected, ...details }] of each.steps.entries()) {
+    for (let count = 0; count < times; count++) {
+      const actual = await actions[action]!(details);
+      if (expected) expect(actual, `step ${index}`).toMatchObject(expected);
     }
-  });
+  }
 });

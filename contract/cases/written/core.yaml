@@ -118,7 +118,12 @@ cases:
 
   - name: passes a business error on, past the fallback
     steps:
-      - { do: run, tries: [{ fails: business }], fallback: { value: spare }, expect: { outcome: business, thrown: true } }
+      - {
+          do: run,
+          tries: [{ fails: business }],
+          fallback: { value: spare },
+          expect: { outcome: business, thrown: true },
+        }
 
   - name: degrades a share of calls when the rule has no by
     percent: 30
@@ -197,7 +202,11 @@ cases:
 
   - name: acknowledges each snapshot, and repeats its status every five seconds
     steps:
-      - { do: sent, event: hello, expect: { count: 1, last: { protocol: 1, instance: here, standing: { applied: null } } } }
+      - {
+          do: sent,
+          event: hello,
+          expect: { count: 1, last: { protocol: 1, instance: here, standing: { applied: null } } },
+        }
       - { do: snapshot, epoch: 2, revision: 9, hash: nine }
       - { do: sent, event: ack, expect: { count: 1, last: &nine { applied: { epoch: 2, revision: 9, hash: nine } } } }
       - { at: 10500, do: sent, event: heartbeat, expect: { count: 2, last: *nine } }
@@ -256,7 +265,11 @@ cases:
           - { key: other, percent: 100 }
       - { do: isDegraded, expect: { degraded: true } }
       - { do: isDegraded, key: other, expect: { degraded: true } }
-      - { do: sent, event: ack, expect: { last: { applied: { revision: 1 }, refusedKeys: [{ key: call, part: rule }] } } }
+      - {
+          do: sent,
+          event: ack,
+          expect: { last: { applied: { revision: 1 }, refusedKeys: [{ key: call, part: rule }] } },
+        }
       - { do: snapshot, keys: [{ key: call, force: open, guards: 17 }] }
       - { do: run, expect: { outcome: open } }
       - { do: snapshot, keys: [{ key: call }] }

@@ -38,7 +38,14 @@ cases:
     rule: { limits: [{ algorithm: adaptive, initial: 5 }] }
     steps:
       - { do: run, tries: [{ afterMs: 100 }], times: 1000, everyMs: 10 }
-      - { do: run, tries: [{ afterMs: 100 }], times: 200, everyMs: 10, expect: { outcome: real }, matches: { $min: 150 } }
+      - {
+          do: run,
+          tries: [{ afterMs: 100 }],
+          times: 200,
+          everyMs: 10,
+          expect: { outcome: real },
+          matches: { $min: 150 },
+        }
 
   - name: falls while calls time out
     rule: { timeout: 50ms, limits: [{ algorithm: adaptive, initial: 20, min: 2 }] }

@@ -32,4 +32,3 @@ cases:
       - { do: apply, rule: { limits: [{ algorithm: fixed-window, rate: 3/h }] } }
       - { do: tryAcquire, expect: { allowed: true, remaining: 0 } }
       - { do: tryAcquire, expect: { allowed: false, reason: limited } }
-

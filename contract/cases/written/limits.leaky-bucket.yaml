@@ -35,4 +35,3 @@ cases:
     steps:
       - { do: permit, expect: { allowed: true } }
       - { do: permit, expect: { allowed: false, reason: limited } }
-

@@ -32,6 +32,10 @@ cases:
     steps:
       - { do: tryAcquire, attributes: { userId: a }, expect: { allowed: true } }
       - { at: 500, do: tryAcquire, attributes: { userId: a }, expect: { allowed: true } }
-      - { at: 1000, do: tryAcquire, attributes: { userId: a }, expect: { allowed: false, reason: limited, retryAfterMs: 100 } }
+      - {
+          at: 1000,
+          do: tryAcquire,
+          attributes: { userId: a },
+          expect: { allowed: false, reason: limited, retryAfterMs: 100 },
+        }
       - { at: 1100, do: tryAcquire, attributes: { userId: a }, expect: { allowed: true, remaining: 0 } }
-

@@ -78,4 +78,3 @@ cases:
       - { do: apply, rule: { limits: [{ rate: 1/s }] } }
       - { do: tryAcquire, expect: { allowed: false, reason: limited, retryAfterMs: 1000 } }
       - { at: 1000, do: tryAcquire, expect: { allowed: true } }
-

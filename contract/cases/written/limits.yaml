@@ -34,7 +34,17 @@ cases:
 
   - name: gives excepted values another quota
     sidecar: true
-    rule: { limits: [{ rate: 1/h, by: userId, exceptions: [{ value: partner, rate: 3/h }, { value: us, rate: unlimited }, { value: banned, rate: 0/h }] }] }
+    rule:
+      {
+        limits:
+          [
+            {
+              rate: 1/h,
+              by: userId,
+              exceptions: [{ value: partner, rate: 3/h }, { value: us, rate: unlimited }, { value: banned, rate: 0/h }],
+            },
+          ],
+      }
     steps:
       - { do: tryAcquire, times: 3, attributes: { userId: partner }, expect: { allowed: true } }
       - { do: tryAcquire, attributes: { userId: partner }, expect: { allowed: false, reason: limited } }

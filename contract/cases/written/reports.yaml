@@ -12,7 +12,15 @@ cases:
           count: 1
           last:
             keys:
-              - $only: { key: call, ok: 4, errors: 1, fallbacks: 1, latencySumMs: 109, latency: [0, 1, 63, 2, 85, 1, 116, 1] }
+              - $only:
+                  {
+                    key: call,
+                    ok: 4,
+                    errors: 1,
+                    fallbacks: 1,
+                    latencySumMs: 109,
+                    latency: [0, 1, 63, 2, 85, 1, 116, 1],
+                  }
 
   - name: puts a call of over 2³¹ microseconds in the last bucket
     steps:
@@ -31,7 +39,12 @@ cases:
   - name: reports running calls every second
     steps:
       - { do: run, tries: [{ hangs: true }], times: 2 }
-      - { at: 2500, do: sent, event: report, expect: { count: 2, last: { keys: [{ $only: { key: call, inFlight: 2 } }] } } }
+      - {
+          at: 2500,
+          do: sent,
+          event: report,
+          expect: { count: 2, last: { keys: [{ $only: { key: call, inFlight: 2 } }] } },
+        }
 
   - name: drops the reports that it could not send
     steps:
@@ -57,7 +70,15 @@ cases:
         expect:
           last:
             keys:
-              - $only: { key: call, allowed: 2, open: 1, degraded: 3, missingBy: 2, breaker: { state: open, reason: forced } }
+              - $only:
+                  {
+                    key: call,
+                    allowed: 2,
+                    open: 1,
+                    degraded: 3,
+                    missingBy: 2,
+                    breaker: { state: open, reason: forced },
+                  }
 
   - name: counts a caller's 4xx as ok, and a refusal further down as allowed
     steps:
@@ -108,7 +129,12 @@ cases:
     rule: { limits: [{ rate: 1/h, mode: shadow }] }
     steps:
       - { do: tryAcquire, times: 3 }
-      - { at: 1500, do: sent, event: report, expect: { last: { keys: [{ $only: { key: call, allowed: 3, shadowLimited: 2 } }] } } }
+      - {
+          at: 1500,
+          do: sent,
+          event: report,
+          expect: { last: { keys: [{ $only: { key: call, allowed: 3, shadowLimited: 2 } }] } },
+        }
 
   - name: counts what a breaker in shadow mode would have refused, and reports no state of it
     rule: { breaker: { consecutiveFailures: 1, mode: shadow } }
@@ -140,7 +166,15 @@ cases:
         expect:
           last:
             transitions:
-              - { key: call, from: closed, to: open, reason: errorRate, measured: { $min: 66, $max: 67 }, threshold: 50, afterMs: 200 }
+              - {
+                  key: call,
+                  from: closed,
+                  to: open,
+                  reason: errorRate,
+                  measured: { $min: 66, $max: 67 },
+                  threshold: 50,
+                  afterMs: 200,
+                }
       - at: 2500
         do: sent
         event: report
@@ -163,7 +197,10 @@ cases:
     steps:
       - { do: tryAcquire, attributes: { userId: José }, times: 2 }
       - { do: tryAcquire, attributes: *alice, times: 3 }
-      - { do: tryAcquire, attributes: &long { userId: '0123456789012345678901234567890123456789012345678901234567890123456789' } }
+      - {
+          do: tryAcquire,
+          attributes: &long { userId: '0123456789012345678901234567890123456789012345678901234567890123456789' },
+        }
       - at: 1500
         do: sent
         event: report
@@ -185,7 +222,14 @@ cases:
         expect:
           last:
             keys:
-              - refusedValues: [['0123456789012345678901234567890123456789012345678901234567890123', 6], [b, 5], [c, 4], [d, 3], [e, 2]]
+              - refusedValues:
+                  [
+                    ['0123456789012345678901234567890123456789012345678901234567890123', 6],
+                    [b, 5],
+                    [c, 4],
+                    [d, 3],
+                    [e, 2],
+                  ]
 
   - name: puts the gauges in every report
     steps:

@@ -2,7 +2,10 @@ cases:
   - name: gives the server's value, or else the caller's default
     steps:
       - { do: setting, key: size, default: 20, expect: { value: 20 } }
-      - { do: snapshot, settings: [{ key: size, value: 0 }, { key: shown, value: false }, { key: menu, value: [茶, 1] }] }
+      - {
+          do: snapshot,
+          settings: [{ key: size, value: 0 }, { key: shown, value: false }, { key: menu, value: [茶, 1] }],
+        }
       - { do: setting, key: size, default: 20, expect: { value: 0 } }
       - { do: setting, key: shown, default: true, expect: { value: false } }
       - { do: setting, key: menu, default: [], expect: { value: [茶, 1] } }
