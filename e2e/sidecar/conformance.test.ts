@@ -35,7 +35,7 @@ async function apply(key: string, { rule, percent, force }: any) {
   await sidecar.reaches(revisions.findLast(Boolean).revision);
 }
 
-it.each(CASES)('$profile: $name', async (each) => {
+it.each(CASES.map((each) => [each.profile, each.name, each]))('%s: %s', async (_profile, _name, each) => {
   // A case names its key only for the cohort hash. Every other gets a key of its own, and so new guards.
   const key = each.key ?? `${each.profile} ${each.name}`;
   const permits = new Map();

@@ -10,6 +10,7 @@ hashes:
   - { key: 积分/add, value: '用户七', text: '用户七', hash: 3113633737 }
   - { key: 积分/add, value: '😀', text: '😀', hash: 2941468956 }
   - { key: recommendations, value: 42, text: '42', hash: 1647927692 }
+  - { key: recommendations, value: 42, float: true, text: '42', hash: 1647927692 }
   - { key: recommendations, value: -7, text: '-7', hash: 105569606 }
   - { key: recommendations, value: 0, text: '0', hash: 2457131145 }
   - { key: recommendations, value: 9007199254740991, text: '9007199254740991', hash: 2846372903 }
@@ -18,8 +19,8 @@ hashes:
   - { key: recommendations, value: 1234567.25, text: '1234567.25', hash: 819747046 }
   - { key: recommendations, value: 0.000001, text: '0.000001', hash: 3062606688 }
   - { key: recommendations, value: 1.0e-7, text: '1e-7', hash: 3081687161 }
-  - { key: recommendations, value: 1.0e+20, text: '100000000000000000000', hash: 181243454 }
-  - { key: recommendations, value: 1.0e+21, text: '1e+21', hash: 787378126 }
+  - { key: recommendations, value: 1.0e+20, float: true, text: '100000000000000000000', hash: 181243454 }
+  - { key: recommendations, value: 1.0e+21, float: true, text: '1e+21', hash: 787378126 }
   - { key: recommendations, value: true, text: 'true', hash: 1847893208 }
   - { key: recommendations, value: false, text: 'false', hash: 2247619250 }
   - { key: recommendations, value: ' Alice ', text: ' Alice ', hash: 1426027722 }

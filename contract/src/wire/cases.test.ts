@@ -7,7 +7,7 @@ const profiles = PROFILES.map(compileProfile);
 const needsOf = ({ cases }) => cases.flatMap(({ needs }) => needs);
 
 // After a change to a case or to the compiled rule: npx vitest run contract/src/wire/cases --update
-it.each(profiles)('publishes the current cases of $profile', async (compiled) => {
+it.each(profiles.map((each) => [each.profile, each]))('publishes the current cases of %s', async (_name, compiled) => {
   await expect(printProfile(compiled)).toMatchFileSnapshot(`../../cases/${compiled.profile}.json`);
 });
 
