@@ -94,7 +94,13 @@ function compileCase({ name, key = DEFAULT_KEY, code, steps, ...fields }) {
 /** Holds an SDK to a hash through its switch: the value is not degraded at its own position, and is just above it. */
 function hashCase({ key, value, float, hash }) {
   const position = (hash / 2 ** 32) * 100;
-  const ask = (degraded) => ({ do: 'isDegraded', attributes: { userId: value }, float, times: 10, expect: { degraded } });
+  const ask = (degraded) => ({
+    do: 'isDegraded',
+    attributes: { userId: value },
+    float,
+    times: 10,
+    expect: { degraded },
+  });
   return {
     name: `places ${float ? 'the float ' : ''}${JSON.stringify(value)} under the key ${key}`,
     key,
