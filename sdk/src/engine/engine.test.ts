@@ -173,12 +173,14 @@ describe('a report', () => {
     spillway.isDegraded('__proto__');
     expect(report()).toEqual({ keys: [{ key: '__proto__', allowed: 1 }] });
     expect(logs).toEqual([expect.stringContaining('Is an id in a key?')]);
+    expect(spillway.status().warnings).toEqual(logs);
   });
 
   it('leaves out a key that no rule could have, and still runs its calls', async () => {
     const { spillway, report } = standalone();
     for (const key of ['', 'a\nb', 'x'.repeat(201)]) expect(await spillway.run(key, () => 1)).toBe(1);
     expect(report()).toBeUndefined();
+    expect(spillway.status().warnings).toEqual([expect.stringContaining('no rule can match it')]);
   });
 
   it('takes turns, and loses no count, when more keys are busy than it holds', () => {

@@ -5,6 +5,9 @@ import { GuardedKey, NO_POLICY } from './guarded-key.js';
 /** Keys with no rule are counted so that the dashboard can offer them. Past this many, new ones run uncounted. */
 const MOST_WITHOUT_RULES = 1000;
 
+const CROWDED = `Over ${MOST_WITHOUT_RULES} keys have no rule, so new ones are not counted. Is an id in a key?`;
+const UNMATCHABLE = 'A key is empty, too long, or has control characters or outer spaces, so no rule can match it';
+
 /** Every key that has a rule or has been used. */
 export class KeyTable {
   private readonly keys = new Map<string, GuardedKey>();
@@ -67,11 +70,11 @@ export class KeyTable {
 
   private meet(name: string): GuardedKey {
     if (typeof name !== 'string') throw new TypeError(`A key must be text, not ${quote(name)}`);
-    const { logger } = this.runtime.telemetry;
+    const { telemetry, clock } = this.runtime;
     if (this.isCrowded()) {
-      logger.warnOnce(`Over ${MOST_WITHOUT_RULES} keys have no rule, so new ones are not counted. Is an id in a key?`);
+      telemetry.warn(CROWDED, clock.now());
     } else if (keyName.safeParse(name).data !== name) {
-      logger.warnOnce('A key is empty, too long, or has control characters or outer spaces, so no rule can match it');
+      telemetry.warn(UNMATCHABLE, clock.now());
     } else {
       return this.keep(name);
     }
