@@ -274,6 +274,21 @@ describe('on a fake clock', () => {
       expect(await triesOf(declared, { isRetryable: undefined })).toEqual(['error', 3]);
     });
 
+    it.each([{ attempts: 1 }, { attempts: 3, mode: 'shadow' }])(
+      'are not allowed by %j in code, which repeats nothing itself',
+      async (retry) => {
+        const defaults = { rules: { [KEY]: { retry } } };
+        const edited = guarded({ retry: { attempts: 3 } }, {}, { defaults });
+        expect(await triesOf(edited, { isRetryable: undefined })).toEqual(['error', 1]);
+        expect(edited.spillway.status().warnings).toEqual([expect.stringContaining('safe to repeat')]);
+
+        const unedited = guarded({}, {}, { defaults });
+        expect(await triesOf(unedited, { isRetryable: undefined })).toEqual(['error', 1]);
+        expect(unedited.spillway.status().warnings).toEqual([]);
+        expect(unedited.metrics().counts.shadowRetries).toBe(retry.mode ? 1 : 0);
+      },
+    );
+
     it('repeat errors and timeouts up to attempts', async () => {
       const instance = guarded({ timeout: '1s', retry: { attempts: 3 } });
       expect(await triesOf(instance)).toEqual(['error', 3]);

@@ -1,3 +1,4 @@
+import type { CompiledRule } from '@spillway/contract';
 import type { Guard, GuardHost } from './guard.js';
 
 /** Retries that may be saved up, so that a quiet key can retry at all. */
@@ -5,6 +6,8 @@ const MOST_SAVED = 10;
 
 const NOT_REPEATABLE =
   'The rule has a retry, but the code does not say that the call is safe to repeat, so it was not retried. Pass isRetryable, or put retry in the default rule.';
+
+const repeats = (retry: CompiledRule['retry']): boolean => retry?.mode === 'enforce' && retry.attempts > 1;
 
 /** When to try again: full jitter on a doubling back-off, within a budget that first tries earn. */
 export class RetryGuard implements Guard {
@@ -26,9 +29,11 @@ export class RetryGuard implements Guard {
     this.saved = Math.min(MOST_SAVED * 100, this.saved + this.budgetPercent);
   }
 
-  /** For a call with no `isRetryable`. A `retry` in the code's own rule says that making a call twice is harmless. */
+  /** For a call with no `isRetryable`. If the code's own rule would repeat it, making it twice is harmless. */
   isRepeatableByDefault(): boolean {
-    const isRepeatable = this.key.policy.inCode?.retry !== undefined;
+    const { inCode, rule } = this.key.policy;
+    // The code's own section is obeyed as it is, so that one in shadow mode still counts.
+    const isRepeatable = rule.retry === inCode?.retry || repeats(inCode?.retry);
     if (!isRepeatable) this.key.warn(NOT_REPEATABLE);
     return isRepeatable;
   }
