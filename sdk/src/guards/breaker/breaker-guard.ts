@@ -87,6 +87,8 @@ export class BreakerGuard implements Guard {
     const { breaker } = this;
     const { now } = call;
     if (breaker.stateAt(now) !== 'closed') return !breaker.refusesEveryCall(now);
+    // A check in front of a call would apply the ramp's share twice.
+    if (!call.reportsOutcome) return true;
     const percent = breaker.rampPercent(now);
     return percent === 100 || call.positionIn(this.spread) < percent;
   }

@@ -217,6 +217,15 @@ describe('a half-open breaker', () => {
       await advance(5000);
     }
   });
+
+  it('applies the share once to a check and the call that follows it', async () => {
+    const { run, admitted } = await tripped({ rampUp: '10s' });
+    await advance(1000);
+    await run();
+    await advance(5000);
+    const results = await repeat(100, () => (admitted(1) ? run() : 'open'));
+    expect(Math.abs(results.filter((result) => result === 'ok').length - 55)).toBeLessThanOrEqual(3);
+  });
 });
 
 describe('a force', () => {
