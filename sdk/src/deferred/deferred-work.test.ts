@@ -1,5 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { advance, hang, standalone, useFakeClock } from '../../test/guarded.js';
+import { RejectedError } from '../engine/rejected-error.js';
 import { DeferredWork } from './deferred-work.js';
 
 useFakeClock();
@@ -45,6 +46,43 @@ it('keeps its rate past items that fail alone', async () => {
   await advance(9950);
   expect(replay).toHaveBeenCalledTimes(100);
   await work.stop();
+});
+
+const httpError = (status, headers = {}) => Object.assign(new Error('refused'), { response: { status, headers } });
+
+it('keeps its rate past a run of items that the dependency answers with a 404', async () => {
+  const replay = vi.fn(() => Promise.reject(httpError(404)));
+  const work = new DeferredWork(standalone().spillway, { key: 'points', database: endless, replay });
+  await work.start();
+  await advance(9950);
+  expect(replay).toHaveBeenCalledTimes(100);
+  await work.stop();
+});
+
+/** What a worker does to an item whose replay throws `error`, and how long it makes the item wait. */
+async function fateAfter(error, attempts) {
+  const query = vi.fn<(text, values?) => Promise<{ rows: unknown[] }>>(endless.query);
+  const options = { key: 'points', database: { query }, attempts, backoff: '1ms', replay: () => Promise.reject(error) };
+  const work = new DeferredWork(standalone().spillway, options);
+  await work.start();
+  await advance(50);
+  await work.stop();
+  const [text, values] = query.mock.calls.find(([each]) => each.includes('holder = NULL'));
+  const fate = text.includes('attempts - 1') ? 'put back' : values[4] ? 'dead' : 'tried again';
+  return [fate, Math.floor(values.at(-1))];
+}
+
+it('spends no attempt on a refusal by Spillway further down', async () => {
+  const degraded = httpError(503, { 'spillway-reason': 'degraded', 'retry-after': '10' });
+  expect(await fateAfter(degraded, 1)).toEqual(['put back', 10_000]);
+  expect(await fateAfter(new RejectedError('inner', 'open', 700), 1)).toEqual(['put back', 700]);
+  expect(await fateAfter(new RejectedError('inner', 'timeout'), 1)).toEqual(['dead', 0]);
+  expect(await fateAfter(httpError(404), 1)).toEqual(['dead', 0]);
+});
+
+it("adds a failure's Retry-After to the item's wait, up to an hour", async () => {
+  expect(await fateAfter(httpError(429, { 'retry-after': '30' }), 2)).toEqual(['tried again', 30_000]);
+  expect(await fateAfter(httpError(503, { 'retry-after': '1e999' }), 2)).toEqual(['tried again', 3_600_000]);
 });
 
 it('stays stopped when it is stopped while starting', async () => {

@@ -5,7 +5,7 @@ import type { Spillway } from '../spillway.js';
 import { SafeLogger } from '../telemetry/logger.js';
 import { Claims } from './claims.js';
 import { Pace } from './pace.js';
-import { policyOf, retryMs, type Policy } from './policy.js';
+import { LONGEST_BACKOFF_MS, policyOf, retryMs, type Policy } from './policy.js';
 import { queuesOf } from './queues.js';
 import { replayItem } from './replay.js';
 import { DEFERRED_TABLE_SQL, Store, type Held } from './store.js';
@@ -133,12 +133,13 @@ export class DeferredWork<Payload> {
     if (ending.how === 'failed') this.pace.failed(performance.now());
     else if (ending.how !== 'refused') this.pace.answered();
     if (ending.how === 'done') return this.store.finish(held);
+    const askedMs = Math.min(ending.retryAfterMs ?? 0, LONGEST_BACKOFF_MS);
     if (ending.how === 'refused') {
-      this.pausedUntil = performance.now() + Math.min(ending.retryAfterMs || IDLE_MS, IDLE_MS);
-      return this.store.putBack(held, ending.retryAfterMs);
+      this.pausedUntil = performance.now() + Math.min(askedMs || IDLE_MS, IDLE_MS);
+      return this.store.putBack(held, askedMs);
     }
-    const waitMs = ending.how === 'failed' ? retryMs(this.policy, held.attempts, Math.random()) : undefined;
-    return this.store.fail(held, ending.error, waitMs);
+    const waitMs = ending.how === 'hopeless' ? undefined : retryMs(this.policy, held.attempts, Math.random());
+    return this.store.fail(held, ending.error, waitMs === undefined ? undefined : askedMs + waitMs);
   }
 
   private get subject(): string {

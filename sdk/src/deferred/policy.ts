@@ -2,7 +2,7 @@ import { check, describeFaults, keyName, positiveDuration, rate, toMs, toRate, w
 import * as z from 'zod';
 import type { DeferredOptions } from './types.js';
 
-const LONGEST_BACKOFF_MS = 3_600_000;
+export const LONGEST_BACKOFF_MS = 3_600_000;
 
 const aFunction = z.custom((value) => typeof value === 'function', 'must be a function');
 

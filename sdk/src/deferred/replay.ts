@@ -1,15 +1,21 @@
+import { blameFor } from '../engine/blame.js';
 import type { FallbackContext } from '../engine/types.js';
 import type { Spillway } from '../spillway.js';
 import { describeError } from '../sync/describe-error.js';
 import { HOLD_MS, type Held, type Store } from './store.js';
 import type { DeferredOptions } from './types.js';
 
+/** `declined`: the dependency answered that the item is wrong. It is tried again, but says nothing of the other items. */
 export type Ending =
-  { how: 'done' } | { how: 'refused'; retryAfterMs: number } | { how: 'failed' | 'hopeless'; error: string };
+  | { how: 'done' }
+  | { how: 'refused'; retryAfterMs: number }
+  | { how: 'failed' | 'declined' | 'hopeless'; error: string; retryAfterMs?: number };
 
-function endingOf({ reason, error, retryAfterMs }: FallbackContext): Ending {
-  if (reason === 'error') return { how: 'failed', error: describeError(error) };
-  return reason === 'timeout' ? { how: 'failed', error: 'Timed out' } : { how: 'refused', retryAfterMs };
+function endingOf({ reason, error, retryAfterMs }: FallbackContext, isJudged: boolean): Ending {
+  if (reason === 'timeout') return { how: 'failed', error: 'Timed out' };
+  const blame = reason === 'error' ? blameFor(error, isJudged) : 'refusal';
+  if (blame === 'refusal') return { how: 'refused', retryAfterMs };
+  return { how: blame === 'caller' ? 'declined' : 'failed', error: describeError(error), retryAfterMs };
 }
 
 /** Renews the hold on an item. `signal` aborts before the hold could have run out, if it cannot be renewed. */
@@ -69,7 +75,7 @@ export async function replayItem(
       isFailure: options.isFailure,
       isRetryable: () => false,
       // A list, so that the rule's fallback value is never mistaken for finished work.
-      fallback: [endingOf],
+      fallback: [(context) => endingOf(context, options.isFailure !== undefined)],
     })
     .catch((error: unknown): Ending => ({ how: lost.aborted ? 'failed' : 'hopeless', error: describeError(error) }));
   const [outcome] = await Promise.allSettled(calls);

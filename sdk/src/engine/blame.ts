@@ -55,10 +55,11 @@ export function isHandlersAnswer(error: unknown): boolean {
   return typeof status === 'number' && status < 500;
 }
 
-export function blameFor(ending: unknown): Blame {
+/** `isJudged`: the app has called it a failure, so a 4xx is one. */
+export function blameFor(ending: unknown, isJudged = false): Blame {
   const reason = ending instanceof RejectedError ? ending.reason : reasonOf(ending);
   if (isRefusalReason(reason)) return 'refusal';
-  return isCallersFault(statusOf(ending)) || isHandlersAnswer(ending) ? 'caller' : 'dependency';
+  return !isJudged && (isCallersFault(statusOf(ending)) || isHandlersAnswer(ending)) ? 'caller' : 'dependency';
 }
 
 /** How long the other side asked to be left alone, or 0. `Retry-After` is a number of seconds or a date. */

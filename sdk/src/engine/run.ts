@@ -81,8 +81,7 @@ class Run<Value> implements Runner {
   /** The caller gets a fallback whoever is to blame. A 4xx is a failure only if the app's `isFailure` says so. */
   private erred(ticket: Ticket, shown: Partial<FallbackContext>, ending: unknown, isJudged: boolean): unknown {
     const { name, stats } = this.key;
-    const found = blameFor(ending);
-    const blame = isJudged && found === 'caller' ? 'dependency' : found;
+    const blame = blameFor(ending, isJudged);
     ticket.settle(OUTCOMES[blame], this.clock.now());
     if (blame === 'refusal') stats.counts.allowed++;
     const mayRetry = blame === 'dependency' && ticket.firstValue === undefined;
