@@ -22,6 +22,7 @@ class Parser {
   /** The clean spelling of the tokens taken so far. */
   text = '';
   private index = 0;
+  private isSpaceDue = false;
 
   constructor(
     private readonly tokens: Token[],
@@ -49,7 +50,8 @@ class Parser {
   }
 
   private take(spelling: string, spaced = true): void {
-    this.text += spaced && /[^(!]$/.test(this.text) ? ` ${spelling}` : spelling;
+    this.text += spaced && this.isSpaceDue ? ` ${spelling}` : spelling;
+    this.isSpaceDue = spelling !== '(' && spelling !== '!';
     this.index++;
   }
 

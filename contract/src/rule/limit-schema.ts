@@ -2,10 +2,9 @@ import * as z from 'zod';
 import { BOUNDS } from '../values/bounds.js';
 import { describeWrongWord, duration, line, matchWord, oneOf, positiveDuration } from '../values/fields.js';
 import { positiveShare, rate, section, share, wholeNumber } from '../values/fields.js';
-import { check } from '../values/check.js';
 import { isRecord } from '../values/json.js';
 import { list } from '../values/list.js';
-import { algorithmOf, limitName, RULE_DEFAULTS } from './defaults.js';
+import { limitName, RULE_DEFAULTS } from './defaults.js';
 import type { Algorithm, Limit } from './types.js';
 
 const MOST_EXCEPTIONS = 1000;
@@ -83,28 +82,30 @@ const LIMIT_SCHEMAS: Record<Algorithm, z.ZodType<Limit>> = {
 
 export const ALGORITHMS = Object.keys(LIMIT_SCHEMAS) as Algorithm[];
 
-/** Checks against the named algorithm alone, since a union's error would list the faults of all six. */
-const limitSchema: z.ZodType<Limit> = z.preprocess(
-  (value, context) => {
-    const typed = isRecord(value)
-      ? Object.entries(value).find(([name]) => matchWord(name, ['algorithm']))?.[1]
-      : undefined;
+/**
+ * A union of the algorithms, as its JSON Schema shows. It checks against the named one alone, since Zod's own would try
+ * all six and list the faults of each.
+ */
+const OneAlgorithm = /* @__PURE__ */ z.core.$constructor<z.ZodUnion>('OneAlgorithm', (schema, definition) => {
+  const union: z.core.$constructor<z.ZodUnion> = z.ZodUnion;
+  union.init(schema, definition);
+  schema._zod.parse = (payload, context) => {
+    const value: unknown = payload.value;
+    const field = isRecord(value) ? Object.keys(value).find((name) => matchWord(name, ['algorithm'])) : undefined;
+    const typed = field === undefined ? undefined : (value as Record<string, unknown>)[field];
     const algorithm = matchWord(typed ?? RULE_DEFAULTS.limit.algorithm, ALGORITHMS);
-    if (algorithm === undefined) {
-      context.addIssue({ code: 'custom', path: ['algorithm'], message: describeWrongWord(typed, ALGORITHMS) });
-      return value;
-    }
-    const checked = check(LIMIT_SCHEMAS[algorithm], value);
-    if (checked.ok) return checked.value;
-    for (const { path, message } of checked.faults) context.addIssue({ code: 'custom', path, message });
-    return value;
-  },
-  // The union gives the JSON Schema. Each option checks `algorithm` first, so that a valid limit builds no errors for
-  // the other options.
-  z.union(
-    ALGORITHMS.map((name) => z.custom((limit) => algorithmOf(limit as Limit) === name).pipe(LIMIT_SCHEMAS[name])),
-  ),
-);
+    if (algorithm !== undefined) return LIMIT_SCHEMAS[algorithm]._zod.run(payload, context);
+    payload.issues.push({
+      code: 'custom',
+      input: typed,
+      path: ['algorithm'],
+      message: describeWrongWord(typed, ALGORITHMS),
+    });
+    return payload;
+  };
+});
+
+const limitSchema = new OneAlgorithm({ type: 'union', options: Object.values(LIMIT_SCHEMAS) }) as z.ZodType<Limit>;
 
 export const limitsSchema = list(limitSchema, BOUNDS.limitsPerRule).superRefine((limits, context) => {
   const names = limits.map(limitName);

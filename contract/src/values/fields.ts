@@ -59,8 +59,9 @@ export const positiveShare = share.refine((value) => toPercent(value) > 0, 'must
 /** The word of `words` that `value` spells in any letter case. */
 export function matchWord<Word extends string>(value: unknown, words: readonly Word[]): Word | undefined {
   if (typeof value !== 'string' || value.length > BOUNDS.nameLength) return undefined;
+  if (words.includes(value as Word)) return value as Word;
   const folded = foldWord(value);
-  return words.find((word) => word === value || foldWord(word) === folded);
+  return words.find((word) => foldWord(word) === folded);
 }
 
 export function describeWrongWord(value: unknown, words: readonly string[]): string {
@@ -123,7 +124,9 @@ export const reasonText = line(BOUNDS.reasonLength);
 
 export const percentNumber = z.number().min(0, 'must be from 0 to 100').max(100, 'must be from 0 to 100');
 
-export const isSmallEnough = (value: unknown): boolean => jsonBytes(value) <= BOUNDS.valueBytes;
+/** A character takes three bytes at most, so most values need not be encoded to tell. */
+export const isSmallEnough = (value: unknown): boolean =>
+  JSON.stringify(value).length * 3 <= BOUNDS.valueBytes || jsonBytes(value) <= BOUNDS.valueBytes;
 export const TOO_LARGE = `must be ${BOUNDS.valueBytes / 1024} kB or less as JSON`;
 
 function isJson(value: unknown): boolean {
