@@ -6,8 +6,8 @@ import { compileFunction } from 'node:vm';
 import { context, type Plugin } from 'esbuild';
 import { ROOT } from '../support/processes.js';
 
-const FAKE_SESSION = join(ROOT, 'sdk/test/conformance/fake-session.ts');
-const ENTRY = `export * from './sdk/src/index.ts'; export { server } from ${JSON.stringify(FAKE_SESSION)};`;
+const FAKE_SOCKET = join(ROOT, 'sdk/test/conformance/fake-socket.ts');
+const ENTRY = `export * from './sdk/src/index.ts'; export { server } from ${JSON.stringify(FAKE_SOCKET)};`;
 
 export function mutate(file: string, find: string, replacement: string): string {
   const pieces = readFileSync(join(ROOT, file), 'utf8').split(find);
@@ -25,7 +25,6 @@ export async function startBuilder(file: string) {
     setup(build) {
       const filter = new RegExp(`${file.replaceAll('/', '[\\\\/]')}$`);
       build.onLoad({ filter }, () => ({ contents: source, loader: 'ts' }));
-      build.onResolve({ filter: /^\.\/session\.js$/ }, () => ({ path: FAKE_SESSION }));
     },
   };
   const builds = await context({
@@ -35,7 +34,7 @@ export async function startBuilder(file: string) {
     platform: 'node',
     format: 'cjs',
     packages: 'external',
-    alias: { '@spillway/contract': join(ROOT, 'contract/src/index.ts') },
+    alias: { '@spillway/contract': join(ROOT, 'contract/src/index.ts'), 'socket.io-client': FAKE_SOCKET },
     logLevel: 'silent',
     plugins: [plugin],
   });

@@ -1,10 +1,10 @@
 import { describe, expect, it, vi } from 'vitest';
-import { server } from '../test/conformance/fake-session.js';
+import { server } from '../test/conformance/fake-socket.js';
 import { matches } from '../test/conformance/matches.js';
 import { play, PROFILES } from '../test/conformance/play.js';
 import { RejectedError, Spillway } from './index.js';
 
-vi.mock('./sync/session.js', () => import('../test/conformance/fake-session.js'));
+vi.mock('socket.io-client', () => import('../test/conformance/fake-socket.js'));
 
 /** A case must pass whatever chance gives. */
 const SEEDS = [1, 2, 3];

@@ -28,7 +28,7 @@ function actionsOn(spillway, { RejectedError, server }, now) {
   const permits = new Map();
   const callers = new Map();
   return {
-    receive: ({ event, payload }) => server.session?.listener.message(event, structuredClone(payload)),
+    receive: ({ event, payload }) => server.socket?.deliver(event, payload),
     sent({ event }) {
       const messages = server.received.filter((message) => message.event === event);
       server.received = server.received.filter((message) => message.event !== event);
@@ -36,7 +36,7 @@ function actionsOn(spillway, { RejectedError, server }, now) {
     },
     disconnect() {
       server.isListening = false;
-      server.session?.end();
+      server.socket?.disconnect();
     },
     listen: () => (server.isListening = true),
     isDegraded: ({ key, attributes }) => ({ degraded: spillway.isDegraded(key, attributes) }),
@@ -74,12 +74,12 @@ function seededRandom(seed: number) {
   return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 }
 
-/** `sdk` holds the SDK's exports and the `server` of its fake session. Returns what went wrong. */
+/** `sdk` holds the SDK's exports and the `server` of its fake socket. Returns what went wrong. */
 export async function play(sdk, { key, code, steps }, seed = 1): Promise<string[]> {
   const { random } = Math;
   Math.random = seededRandom(seed);
   vi.useFakeTimers({ now: Date.UTC(2030, 0, 1) });
-  Object.assign(sdk.server, { isListening: true, session: undefined, received: [] });
+  Object.assign(sdk.server, { isListening: true, socket: undefined, received: [] });
   try {
     const startedAt = performance.now();
     const now = () => performance.now() - startedAt;
