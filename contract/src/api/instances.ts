@@ -33,6 +33,11 @@ const instanceSchema = z
   .meta({ id: 'Instance' });
 export type Instance = z.output<typeof instanceSchema>;
 
+/** Whether all of its service's revision is in force on it. */
+export function isUpToDate({ status, refusedKeys }: Instance): boolean {
+  return status === 'applied' && refusedKeys.length === 0;
+}
+
 const deliverySchema = z.object({
   revision: z.number(),
   applied: z.number(),

@@ -30,6 +30,8 @@ export interface Cached<Snapshot = UnreadSnapshot> {
 export class DiskCache {
   private readonly name: string;
   private readonly owner: string;
+  /** A delta leaves most entries as they were, and writing them all out again would hold up the event loop. */
+  private readonly entryTexts = new WeakMap<object, string>();
   private waiting?: Cached;
   /** The latest save, if it could not be written. */
   private failed?: Cached;
@@ -99,12 +101,24 @@ export class DiskCache {
     this.writing = undefined;
   }
 
+  private serialise({ snapshot: { keys, ...head }, ...rest }: Cached): string {
+    const entries = keys.map((entry) => {
+      if (!isRecord(entry)) return JSON.stringify(entry);
+      const text = this.entryTexts.get(entry) ?? JSON.stringify(entry);
+      this.entryTexts.set(entry, text);
+      return text;
+    });
+    const opened = (value: object): string => JSON.stringify(value).slice(0, -1);
+    const file = opened({ format: FORMAT, owner: this.owner, ...rest });
+    return `${file},"snapshot":${opened(head)},"keys":[${entries.join()}]}}`;
+  }
+
   private async replaceFile(cached: Cached): Promise<void> {
-    const { path, owner } = this;
+    const { path } = this;
     const draft = `${path}.${randomUUID()}.tmp`;
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     try {
-      await writeFile(draft, JSON.stringify({ format: FORMAT, owner, ...cached }), { mode: 0o600, flush: true });
+      await writeFile(draft, this.serialise(cached), { mode: 0o600, flush: true });
       await rename(draft, path);
     } catch (error) {
       await rm(draft, { force: true });

@@ -3,6 +3,7 @@ import {
   CAPABILITIES_HEADER,
   environmentsApi,
   instancesApi as api,
+  isUpToDate,
   knownCapabilities,
   type SnapshotName,
 } from '@spillway/contract';
@@ -47,7 +48,7 @@ export class DeliveryController {
     const rulesOf = new Map(counts.map(({ service, rules }) => [service, rules]));
     const items = (await this.visibleFleets(actor, env)).map(({ head, instances }) => {
       const connected = instances.filter((instance) => instance.connected);
-      const applied = connected.filter(({ status }) => status === 'applied').length;
+      const applied = connected.filter(isUpToDate).length;
       const rules = rulesOf.get(head.service) ?? 0;
       return { name: head.service, revision: head.revision, rules, connected: connected.length, applied };
     });

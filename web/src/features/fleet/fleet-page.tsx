@@ -1,5 +1,5 @@
 import { Group } from '@mantine/core';
-import { instancesApi } from '@spillway/contract';
+import { instancesApi, isUpToDate } from '@spillway/contract';
 import { IconCircleCheck } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../../lib/query';
@@ -22,10 +22,7 @@ export default function FleetPage(): ReactNode {
   const connected = query.data?.instances.filter((instance) => instance.connected);
   const matches = matcher(q);
   return (
-    <Page
-      title={t.title}
-      lead={connected ? t.lead(connected.length, connected.filter(({ status }) => status === 'applied').length) : '…'}
-    >
+    <Page title={t.title} lead={connected ? t.lead(connected.length, connected.filter(isUpToDate).length) : '…'}>
       <Group gap="xs">
         <SearchBox label={t.search} />
         <ServiceFilter />
