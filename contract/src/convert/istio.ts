@@ -1,7 +1,7 @@
 import type { ServiceDefinitions } from '../api/rule-files.js';
 import { writeYaml } from '../rule-file/write.js';
 import { limitName, RULE_DEFAULTS } from '../rule/defaults.js';
-import type { Breaker, ConcurrencyLimit, Limit, Rule } from '../rule/types.js';
+import type { Breaker, ConcurrencyLimit, Limit, Rule, Section } from '../rule/types.js';
 import { quote } from '../values/suggest.js';
 import { toMs } from '../values/units.js';
 import type { Note } from './note.js';
@@ -18,7 +18,7 @@ const ISTIO_CONSECUTIVE_ERRORS = 5;
 /** An ejected host returns only at a sweep, so the time between sweeps adds to the time that it is out. */
 const LONGEST_SWEEP_MS = 1000;
 
-const NO_COUNTERPART: Partial<Record<keyof Rule, string>> = {
+const NO_COUNTERPART: Record<Exclude<Section, 'limits' | 'breaker'>, string> = {
   timeout: 'it belongs in a VirtualService',
   retry: 'it belongs in a VirtualService',
   fallback: 'Istio has no fallbacks',

@@ -1,24 +1,19 @@
 // How a server's rule is laid over the rule in an app's code. The SDK obeys this, and the dashboard explains it.
 import type { Rule, Section } from './types.js';
 
-/** In the order that they act on a call. */
-export const SECTIONS = [
-  'degrade',
-  'limits',
-  'breaker',
-  'timeout',
-  'retry',
-  'fallback',
-] as const satisfies readonly Section[];
-
-/**
- * The sections whose fields stand alone, and so are replaced one by one. The rest of `degrade` is the server's alone:
- * it runs the triggers, and a shadow mode in the code must not cancel an operator's hold.
- */
-const SEPARATE_FIELDS: Partial<Record<Section, readonly string[]>> = {
+/** How each section is replaced: whole, or one by one for the fields listed. In the order that they act on a call. */
+const REPLACED: Record<Section, 'whole' | readonly string[]> = {
+  // The rest is the server's alone: it runs the triggers, and a shadow mode in the code must not cancel a hold.
   degrade: ['by', 'tier'],
+  limits: 'whole',
+  breaker: 'whole',
+  timeout: 'whole',
+  retry: 'whole',
   fallback: ['lastGood', 'value', 'on', 'page'],
 };
+
+/** In the order that they act on a call. */
+export const SECTIONS = Object.keys(REPLACED) as readonly Section[];
 
 /** A rule as it is written, or compiled. */
 type Sections = Partial<Record<Section, unknown>> & Pick<Rule, 'ignoreCode'>;
@@ -40,8 +35,8 @@ function partsOf<Form extends Sections>(rule: Form): Part<Form>[] {
   return SECTIONS.flatMap((section): Part<Form>[] => {
     const value = rule[section];
     if (value === undefined) return [];
-    const fields = SEPARATE_FIELDS[section];
-    if (fields === undefined) return [{ name: section, section, rule: { [section]: value } as Form }];
+    const fields = REPLACED[section];
+    if (fields === 'whole') return [{ name: section, section, rule: { [section]: value } as Form }];
     return fields.flatMap((field) => {
       const inner = (value as Record<string, unknown>)[field];
       return inner === undefined
@@ -60,8 +55,14 @@ export function codeParts<Form extends Sections = Rule>(inCode: Form, served: No
   }));
 }
 
+/** The parts from code that are in force under the server's rule `before`, and not under `after`. */
+export function lostFromCode(inCode: Rule, before: Rule, after: Rule): CodePart[] {
+  const today = codeParts(inCode, before);
+  return codeParts(inCode, after).filter(({ status }, at) => status !== 'kept' && today[at]?.status === 'kept');
+}
+
 function withPart<Form extends Sections>(rule: Form, { section, rule: part }: Part<Form>): Form {
-  if (SEPARATE_FIELDS[section] === undefined) return { ...rule, ...part };
+  if (REPLACED[section] === 'whole') return { ...rule, ...part };
   return { ...rule, [section]: { ...(rule[section] as object), ...(part[section] as object) } };
 }
 

@@ -7,7 +7,7 @@ import { REASONS } from './defaults.js';
 import { degradeSchema } from './degrade-schema.js';
 import { limitsSchema, modeSchema } from './limit-schema.js';
 import { SECTIONS } from './merge.js';
-import type { Fallback, Retry, Rule } from './types.js';
+import type { Fallback, Retry, Rule, Section } from './types.js';
 
 const prose = z.string().trim().max(2000);
 
@@ -32,6 +32,15 @@ const fallbackSchema: z.ZodType<Fallback> = section({
   }).optional(),
 });
 
+const GUARDS = {
+  timeout: positiveDuration.optional(),
+  limits: limitsSchema.optional(),
+  breaker: breakerSchema.optional(),
+  retry: retrySchema.optional(),
+  fallback: fallbackSchema.optional(),
+  degrade: degradeSchema.optional(),
+} satisfies Record<Section, z.ZodType>;
+
 export const ruleSchema: z.ZodType<Rule> = section({
   description: prose.optional(),
   owner: line(BOUNDS.nameLength).optional(),
@@ -40,12 +49,7 @@ export const ruleSchema: z.ZodType<Rule> = section({
     .url({ protocol: /^https?$/, error: 'must be an http or https link' })
     .max(2000)
     .optional(),
-  timeout: positiveDuration.optional(),
-  limits: limitsSchema.optional(),
-  breaker: breakerSchema.optional(),
-  retry: retrySchema.optional(),
-  fallback: fallbackSchema.optional(),
-  degrade: degradeSchema.optional(),
+  ...GUARDS,
   ignoreCode: z.array(oneOf(SECTIONS)).max(SECTIONS.length).optional(),
 })
   .refine(isSmallEnough, TOO_LARGE)

@@ -27,7 +27,8 @@ export interface Rule {
   ignoreCode?: Section[];
 }
 
-export type Section = 'degrade' | 'limits' | 'breaker' | 'timeout' | 'retry' | 'fallback';
+/** A field of a rule that is a guard. */
+export type Section = Exclude<keyof Rule, 'description' | 'owner' | 'effect' | 'runbook' | 'ignoreCode'>;
 
 interface LimitBase {
   /** Ties the limit to its counters across edits. Defaults to its algorithm and `by`. */

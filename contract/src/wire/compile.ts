@@ -120,5 +120,5 @@ export function compileRule({ degrade, limits, breaker, timeout, retry, fallback
     retry: retry && compileRetry(retry),
     fallback: fallback && compileFallback(fallback),
     ignoreCode,
-  };
+  } satisfies Record<keyof CompiledRule, unknown>;
 }

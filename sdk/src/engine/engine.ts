@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { compileRule, mergeRules, type CompiledRule, type Report } from '@spillway/contract';
+import { compileRule, mergeRules, SECTIONS, type CompiledRule, type Report } from '@spillway/contract';
 import type { LimiterFactory, Policy, Runtime } from '../guards/guard.js';
 import { createLimiter } from '../guards/limits/create-limiter.js';
 import type { Clock } from '../guards/time/clock.js';
@@ -83,8 +83,8 @@ export class Engine {
   }
 }
 
-const setsGuards = ({ timeout, limits, breaker, retry, fallback, ignoreCode }: CompiledRule): boolean =>
-  (timeout ?? limits ?? breaker ?? retry ?? fallback ?? ignoreCode) !== undefined;
+const setsGuards = (rule: CompiledRule): boolean =>
+  rule.ignoreCode !== undefined || SECTIONS.some((section) => section !== 'degrade' && rule[section] !== undefined);
 
 /** The entry as this instance obeys it. */
 function policyOf(

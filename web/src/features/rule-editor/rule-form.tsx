@@ -1,6 +1,6 @@
 import { SimpleGrid, Text, UnstyledButton } from '@mantine/core';
-import type { KeyInCode, Rule, Section } from '@spillway/contract';
-import { useState, type ReactNode } from 'react';
+import { SECTIONS, type KeyInCode, type Rule, type Section } from '@spillway/contract';
+import { Fragment, useState, type ReactNode } from 'react';
 import { useLanguage } from '../../lib/i18n';
 import type { Target } from '../../lib/target';
 import { Panel } from '../../ui/page';
@@ -69,10 +69,12 @@ export function RuleForm({
   const t = useEditorText();
   const { draft } = useForm();
   const note = (section: Section): ReactNode => <CodeNote code={code} section={section} />;
-  return (
-    <>
-      <DegradeSection target={target} footer={note('degrade')} />
+  const sections: Record<Section, ReactNode> = {
+    degrade: <DegradeSection target={target} footer={note('degrade')} />,
+    limits: (
       <LimitsSection instances={instances} inForce={startingPoint(code, draft, 'limits')} footer={note('limits')} />
+    ),
+    breaker: (
       <OptionalSection
         name="breaker"
         title={t.breaker}
@@ -85,11 +87,15 @@ export function RuleForm({
         </FieldGrid>
         <MoreFields at={['breaker']} specs={BREAKER_MORE} />
       </OptionalSection>
+    ),
+    timeout: (
       <Panel title={t.timeout} footer={note('timeout')}>
         <FieldGrid>
           <Field spec={TIMEOUT} />
         </FieldGrid>
       </Panel>
+    ),
+    retry: (
       <OptionalSection
         name="retry"
         title={t.retry}
@@ -102,12 +108,21 @@ export function RuleForm({
           <Fields at={['retry']} specs={RETRY} />
         </FieldGrid>
       </OptionalSection>
+    ),
+    fallback: (
       <OptionalSection name="fallback" title={t.fallback} hint={t.fallbackHint} footer={note('fallback')}>
         <FieldGrid>
           <Fields at={['fallback']} specs={FALLBACK} />
         </FieldGrid>
         <MoreFields at={['fallback']} specs={STATIC_PAGE} label={t.staticPage} />
       </OptionalSection>
+    ),
+  };
+  return (
+    <>
+      {SECTIONS.map((section) => (
+        <Fragment key={section}>{sections[section]}</Fragment>
+      ))}
       <Panel title={t.about}>
         <FieldGrid>
           <Fields specs={ABOUT} />

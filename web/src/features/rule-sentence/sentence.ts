@@ -1,5 +1,5 @@
-import { algorithmOf, effectiveTrigger, RULE_DEFAULTS, toPercent, windowCalls } from '@spillway/contract';
-import type { Breaker, Degrade, Fallback, Limit, Mode, Rule } from '@spillway/contract';
+import { algorithmOf, effectiveTrigger, RULE_DEFAULTS, SECTIONS, toPercent, windowCalls } from '@spillway/contract';
+import type { Breaker, Degrade, Fallback, Limit, Mode, Rule, Section } from '@spillway/contract';
 import type { SentenceWords } from './sentence-words';
 
 type Part = string | false | 0 | undefined;
@@ -79,15 +79,17 @@ export function describeRule(
   { degrade, limits = [], breaker, timeout, retry, fallback = {} }: Rule,
   t: SentenceWords,
 ): string[] {
-  const clauses: Clause[] = [
-    ...(degrade ? degradeClauses(degrade, t) : []),
-    ...limits.map((limit) => limitClause(limit, t)),
-    ...(breaker ? [breakerClause(breaker, t)] : []),
-    { parts: [timeout && t.timeout(timeout)] },
-    { parts: [retry && t.retry(retry.attempts, retry.budget ?? RULE_DEFAULTS.retry.budget)], mode: retry?.mode },
-    ...fallbackClauses(fallback, t),
-  ];
-  const sentences = clauses
+  const clauses: Record<Section, Clause[]> = {
+    degrade: degrade ? degradeClauses(degrade, t) : [],
+    limits: limits.map((limit) => limitClause(limit, t)),
+    breaker: breaker ? [breakerClause(breaker, t)] : [],
+    timeout: [{ parts: [timeout && t.timeout(timeout)] }],
+    retry: [
+      { parts: [retry && t.retry(retry.attempts, retry.budget ?? RULE_DEFAULTS.retry.budget)], mode: retry?.mode },
+    ],
+    fallback: fallbackClauses(fallback, t),
+  };
+  const sentences = SECTIONS.flatMap((section) => clauses[section])
     .filter(({ parts }) => parts.some(Boolean))
     .map(({ parts, mode }) => t.sentence(given(parts), mode === 'shadow'));
   return sentences.length > 0 ? sentences : [t.nothing];
