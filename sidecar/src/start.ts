@@ -7,6 +7,7 @@ import { isLoopback } from './api/browsers.js';
 import { decisionEndpoints } from './api/decisions.js';
 import { Ofrep } from './api/ofrep.js';
 import { Permits } from './api/permits.js';
+import { asSidecar } from './capabilities.js';
 import { GatewayChecks } from './gateway/checks.js';
 import { listenOnPort, listenOnSocket, MOST_HEADER_BYTES } from './listen.js';
 import { createProxy } from './proxy/proxy.js';
@@ -50,7 +51,7 @@ async function closeServer(server: Server): Promise<void> {
 export async function startSidecar(options: SidecarOptions): Promise<RunningSidecar> {
   const { host, port, socket, grpcPort, proxy } = options;
   const reader = new RequestReader(options);
-  const spillway = new Spillway(options.sdk);
+  const spillway = new Spillway(asSidecar(options.sdk));
   // Node's own list of connections leaves out WebSockets.
   const sockets = new Set<Socket>();
   const closers: (() => Promise<void>)[] = [];

@@ -4,6 +4,7 @@ import { type Command, Option } from 'commander';
 import { EXIT } from '../exit.js';
 import { describeComparison, describeForecast } from '../terminal/differences.js';
 import { printResult } from '../terminal/output.js';
+import { describeWarning } from '../terminal/rule-warnings.js';
 import { confirm, type WaitOptions } from './action.js';
 import { addConnection, type ConnectionOptions } from './connection.js';
 import { parseName } from './values.js';
@@ -66,5 +67,8 @@ export function confirmApplied(
   options: WaitOptions,
   result: ResponseOf<typeof ruleFilesApi.apply>,
 ): Promise<void> {
-  return confirm(call, options, { revisions: result.revisions, result, lines: describeComparison(result, true) });
+  // The receipt names what is not enforced, unless it is not waited for.
+  const warnings = result.warnings.filter(({ code }) => code !== 'not-enforced' || options.wait === false);
+  const lines = [...describeComparison(result, true), ...warnings.map(describeWarning)];
+  return confirm(call, options, { revisions: result.revisions, result, lines });
 }

@@ -1,5 +1,6 @@
 import { type ApiCall, type Delivery, instancesApi, isSettled, type ServiceRevision } from '@spillway/contract';
 import { colour, countOf, printable, showProgress } from '../terminal/output.js';
+import { describeWarning } from '../terminal/rule-warnings.js';
 
 /** The server answers as soon as the last instance does; this only paces the progress line. */
 const POLL_MS = 500;
@@ -41,9 +42,8 @@ function headline(delivery: Delivery): string {
   const { applied, total, elapsedMs } = delivery;
   if (total === 0) return colour.yellow('no instance is connected; each gets this when it connects');
   if (!isComplete(delivery)) return colour.red(`applied on only ${applied} of ${total}`);
-  return colour.green(
-    `applied on ${applied} of ${total}${elapsedMs === null ? '' : ` in ${Math.round(elapsedMs)} ms`}`,
-  );
+  const count = `applied on ${applied} of ${total}${elapsedMs === null ? '' : ` in ${Math.round(elapsedMs)} ms`}`;
+  return delivery.unenforced.length > 0 ? colour.yellow(`${count}, except:`) : colour.green(count);
 }
 
 export function describeDelivery(delivery: ServiceDelivery): string[] {
@@ -56,5 +56,6 @@ export function describeDelivery(delivery: ServiceDelivery): string[] {
   if (disconnected > 0) {
     lines.push(`  ${countOf(disconnected, 'instance')} left a short while ago; any that still runs obeys older rules`);
   }
-  return [`${printable(service)}, revision ${revision}: ${headline(delivery)}`, ...lines];
+  const unenforced = delivery.unenforced.map((warning) => `  ${describeWarning(warning)}`);
+  return [`${printable(service)}, revision ${revision}: ${headline(delivery)}`, ...unenforced, ...lines];
 }

@@ -1,5 +1,6 @@
 import { changedFields, type Comparison, type Difference, type Forecast } from '@spillway/contract';
 import { colour, countOf, printable } from './output.js';
+import { describeWarning } from './rule-warnings.js';
 
 const LONGEST_VALUE = 200;
 
@@ -44,5 +45,5 @@ export function describeComparison({ changes, unchanged, extra, kept }: Comparis
 
 export function describeForecast(forecast: Forecast): string[] {
   const refusals = forecast.refusals.map((why) => colour.red(`! This would be refused: ${printable(why)}`));
-  return [...describeComparison(forecast, false), ...refusals];
+  return [...describeComparison(forecast, false), ...forecast.warnings.map(describeWarning), ...refusals];
 }

@@ -3,6 +3,7 @@ import { ruleSchema } from '../rule/rule-schema.js';
 import { section } from '../values/fields.js';
 import { keyRefusalSchema } from '../wire/link.js';
 import { API, endpoint, ENV_PATH, RULE_PATH, SERVICE_PATH } from './endpoint.js';
+import { ruleWarningSchema } from './rule-warnings.js';
 import { instant } from './shapes.js';
 
 const instanceSchema = z
@@ -49,6 +50,8 @@ const deliverySchema = z.object({
   stragglers: z.array(z.object({ id: z.string(), refusal: z.string().nullable() })),
   /** Instances that left a short while ago. If they still run, they obey an older revision. */
   disconnected: z.number(),
+  /** The parts of the revision's changed rules that some instances are not sent. Those count as applied. */
+  unenforced: z.array(ruleWarningSchema),
 });
 export type Delivery = z.output<typeof deliverySchema>;
 

@@ -4,6 +4,7 @@ import { BOUNDS } from '../values/bounds.js';
 import { jsonValue, keyName, oneOf, plainName, reasonText, section } from '../values/fields.js';
 import { list } from '../values/list.js';
 import { endpoint, ENV_PATH, SERVICE_PATH } from './endpoint.js';
+import { ruleWarningSchema } from './rule-warnings.js';
 import { revisionsAnswer } from './shapes.js';
 
 const MOST_SERVICES = 500;
@@ -55,7 +56,11 @@ const comparisonSchema = z.object({
 });
 export type Comparison = z.output<typeof comparisonSchema>;
 
+/** What the changed rules will not do on the instances that are connected now, or take from their code. */
+const warnings = z.array(ruleWarningSchema);
+
 const forecastSchema = comparisonSchema.extend({
+  warnings,
   /** Why writing these changes, with the same choices, would be refused. */
   refusals: z.array(z.string()),
 });
@@ -87,7 +92,7 @@ const promoted = {
 };
 
 const write = { reason: reasonText, fingerprint: z.string().max(100).optional() };
-const appliedAnswer = comparisonSchema.extend(revisionsAnswer.shape);
+const appliedAnswer = comparisonSchema.extend({ warnings, ...revisionsAnswer.shape });
 
 export const ruleFilesApi = {
   export: endpoint({

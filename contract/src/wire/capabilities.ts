@@ -11,6 +11,9 @@ export const CAPABILITIES_HEADER = 'spillway-capabilities';
 /** An option of the Node SDK, for a host such as the sidecar: the capabilities that it must not declare. */
 export const LACKS: unique symbol = Symbol.for('spillway.lacks');
 
+/** Likewise: the name that such a host goes by, in place of `node`. */
+export const HOST_NAME: unique symbol = Symbol.for('spillway.host-name');
+
 /** Every instance obeys the switch. Without this section, a share in shadow mode would degrade real calls. */
 const ALWAYS_SENT = 'degrade';
 

@@ -1,10 +1,17 @@
 import { homedir, hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isMainThread, threadId } from 'node:worker_threads';
-import { CAPABILITIES, check, describeFaults, LACKS, line, plainName, quote } from '@spillway/contract';
+import { CAPABILITIES, check, describeFaults, HOST_NAME, LACKS, line, plainName, quote } from '@spillway/contract';
 import * as z from 'zod';
 import { sharedByCopies } from '../copies.js';
 import type { ConnectionOptions } from './types.js';
+
+const SDK_VERSION = '0.1.0';
+
+interface HostOptions {
+  [LACKS]?: readonly string[];
+  [HOST_NAME]?: string;
+}
 
 const optionsSchema = z.object({
   url: z.array(z.string()),
@@ -20,7 +27,11 @@ const optionsSchema = z.object({
   readyTimeoutMs: z.number().min(0).max(600_000),
 });
 
-export type Connection = Omit<z.output<typeof optionsSchema>, 'url'> & { urls: string[]; capabilities: string[] };
+export type Connection = Omit<z.output<typeof optionsSchema>, 'url'> & {
+  urls: string[];
+  sdk: string;
+  capabilities: string[];
+};
 
 function defaultInstance(): string {
   const number = ++sharedByCopies('named instances', () => ({ count: 0 })).count;
@@ -64,9 +75,10 @@ export function readConnection(options: ConnectionOptions): Connection {
   });
   if (!checked.ok) throw new TypeError(`Spillway's options are wrong: ${describeFaults(checked.faults)}`);
   const { url: urls, overrideFile, ...rest } = checked.value;
-  const lacks = (options as { [LACKS]?: readonly string[] })[LACKS] ?? [];
+  const { [LACKS]: lacks = [], [HOST_NAME]: host = 'node' } = options as HostOptions;
+  const sdk = `${host}/${SDK_VERSION}`;
   const capabilities = CAPABILITIES.filter((name) => !lacks.includes(name));
-  return { ...rest, capabilities, urls: urls.map(baseUrl), overrideFile: overrideFile && resolve(overrideFile) };
+  return { ...rest, sdk, capabilities, urls: urls.map(baseUrl), overrideFile: overrideFile && resolve(overrideFile) };
 }
 
 /** Never the shared temporary folder, which other users can write to and a reboot empties. */

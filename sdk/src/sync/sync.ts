@@ -26,7 +26,6 @@ import { splitReport } from './split-report.js';
 import { startFromDisk } from './starting-rules.js';
 import type { ConnectionOptions, Identity, Status, SyncHost } from './types.js';
 
-const SDK_NAME = 'node/0.1.0';
 const TICKS_PER_HEARTBEAT = LINK_TIMING.heartbeatMs / LINK_TIMING.reportMs;
 
 const clip = (text: string, length: number): string => text.slice(0, length).toWellFormed();
@@ -161,9 +160,9 @@ export class Sync {
   }
 
   private hello(token: string): Hello {
-    const { env, service, instance, capabilities } = this.connection;
+    const { env, service, instance, sdk, capabilities } = this.connection;
     const standing = this.syncStatus();
-    return { protocol: PROTOCOL_VERSION, token, env, service, instance, sdk: SDK_NAME, capabilities, standing };
+    return { protocol: PROTOCOL_VERSION, token, env, service, instance, sdk, capabilities, standing };
   }
 
   private syncStatus(): SyncStatus {

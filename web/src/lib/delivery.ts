@@ -21,6 +21,7 @@ function sum(parts: Delivery[]): FleetDelivery {
     disconnected: total('disconnected'),
     elapsedMs: times.length > 0 ? Math.max(...times) : null,
     stragglers: parts.flatMap(({ stragglers }) => stragglers),
+    unenforced: parts.flatMap(({ unenforced }) => unenforced),
   };
 }
 

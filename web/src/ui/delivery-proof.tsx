@@ -6,6 +6,7 @@ import { useDelivery } from '../lib/delivery';
 import { useFormat } from '../lib/use-format';
 import { useCommonText } from './messages';
 import { Name } from './tags';
+import { UnenforcedList } from './unenforced';
 
 const NAMED_STRAGGLERS = 5;
 
@@ -46,7 +47,8 @@ export function DeliveryProof({ env, revisions, onComplete }: DeliveryProofProps
     ) : (
       <Verdict tone="quiet">{t.delivering}</Verdict>
     );
-  const { applied, total, elapsedMs, stragglers, disconnected } = data;
+  const { applied, total, elapsedMs, stragglers, disconnected, unenforced } = data;
+  const isWhole = unenforced.length === 0;
   const unnamed = total - applied - Math.min(stragglers.length, NAMED_STRAGGLERS);
   const count =
     applied === total && elapsedMs !== null
@@ -54,7 +56,10 @@ export function DeliveryProof({ env, revisions, onComplete }: DeliveryProofProps
       : t.applied(applied, total);
   return (
     <Stack gap={2}>
-      <Verdict tone={total > 0 && applied === total ? 'ok' : 'warn'}>{total === 0 ? t.nobodyConnected : count}</Verdict>
+      <Verdict tone={total > 0 && applied === total && isWhole ? 'ok' : 'warn'}>
+        {total === 0 ? t.nobodyConnected : isWhole ? count : t.except(count)}
+      </Verdict>
+      {!isWhole && <UnenforcedList warnings={unenforced} withKeys />}
       {stragglers.slice(0, NAMED_STRAGGLERS).map(({ id, refusal }, at) => (
         <Text key={at} size="xs">
           {refusal === null && t.waitingFor} <Name>{id}</Name> {refusal !== null && t.refused(refusal)}

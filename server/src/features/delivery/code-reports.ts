@@ -40,9 +40,13 @@ export class CodeReports implements OnModuleInit {
   }
 
   async ofKey(service: ServiceRef, key: string): Promise<KeyInCode> {
-    const records = await this.instances.connected(service);
+    return keyInCode(key, await this.instances.connected(service), await this.ofService(service));
+  }
+
+  /** By hash. */
+  async ofService(service: ServiceRef): Promise<Map<string, CodeRules>> {
     const theirs = (await this.shared.fromPeers(service.env, service.service)).flatMap(({ value }) => value);
-    return keyInCode(key, records, new Map([...theirs, ...this.own(service)]));
+    return new Map([...theirs, ...this.own(service)]);
   }
 
   private hear(member: Member, payload: unknown): void {

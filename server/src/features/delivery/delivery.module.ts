@@ -12,9 +12,10 @@ import { Explainer } from './explainer.js';
 import { FleetSizes } from './fleet-sizes.js';
 import { Instances } from './instances.js';
 import { Lineage } from './lineage.js';
+import { RuleWarnings } from './rule-warnings.js';
 import { SdkGateway } from './sdk-gateway.js';
 
-const SHARED = [Channels, SdkGateway, Instances, FleetSizes];
+const SHARED = [Channels, SdkGateway, Instances, FleetSizes, RuleWarnings];
 
 @Module({
   imports: [AccessModule, ChangesModule, EnvironmentsModule, LiveModule, PlatformModule],

@@ -33,8 +33,12 @@ function appliedInMs({ appliedAt, since, connected }: InstanceRecord, changedAt:
   return appliedAt === null || !connected || since > changedAt ? null : Math.max(0, appliedAt - changedAt);
 }
 
+export function declarationOf({ sdk, capabilities }: InstanceRecord): Pick<Instance, 'sdk' | 'capabilities'> {
+  return { sdk, capabilities: capabilities ?? [...RELEASED_CAPABILITIES] };
+}
+
 export function toInstance(record: InstanceRecord, head: ServiceHead, now: number): Instance {
-  const { id, sdk, connected, standing } = record;
+  const { id, connected, standing } = record;
   const status = statusOf(record, head);
   const changedAt = head.changedAt.getTime();
   const isFromServer = status === 'applied' || record.appliedAt !== null;
@@ -45,8 +49,7 @@ export function toInstance(record: InstanceRecord, head: ServiceHead, now: numbe
     connected,
     status,
     source: standing.applied === null ? 'defaults' : isFromServer ? 'server' : 'cache',
-    sdk,
-    capabilities: record.capabilities ?? [...RELEASED_CAPABILITIES],
+    ...declarationOf(record),
     since: toInstant(record.since),
     appliedInMs: status === 'applied' ? appliedInMs(record, changedAt) : null,
     lagMs: status === 'applied' ? 0 : Math.max(0, now - Math.max(changedAt, record.since)),
@@ -79,7 +82,15 @@ export function deliveryOf(
 ): Delivery {
   const wanted = { epoch: head.epoch, revision };
   const changedAt = head.changedAt.getTime();
-  const delivery: Delivery = { revision, applied: 0, total: 0, elapsedMs: null, stragglers: [], disconnected: 0 };
+  const delivery: Delivery = {
+    revision,
+    applied: 0,
+    total: 0,
+    elapsedMs: null,
+    stragglers: [],
+    disconnected: 0,
+    unenforced: [],
+  };
   for (const record of records) {
     const { applied, refused } = record.standing;
     const isAhead = statusOf(record, head) === 'ahead';

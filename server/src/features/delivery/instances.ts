@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { isSettled, type Delivery, type Instance } from '@spillway/contract';
+import { CAPABILITIES, compareSnapshots, isSettled, unenforcedWarnings } from '@spillway/contract';
+import type { Delivery, Instance, RuleWarning } from '@spillway/contract';
 import { DataSource } from 'typeorm';
 import type { ServiceHead } from '../../model/service-head.js';
 import type { ServiceRef } from '../../platform/actor.js';
@@ -10,7 +11,7 @@ import { Catalog } from '../environments/catalog.js';
 import { Live } from '../live/live.js';
 import { changedKeys } from './changed-keys.js';
 import { Channels } from './channels.js';
-import { deliveryOf, toInstance, withoutStaleDepartures } from './instance-status.js';
+import { declarationOf, deliveryOf, toInstance, withoutStaleDepartures } from './instance-status.js';
 import { SdkGateway } from './sdk-gateway.js';
 import type { InstanceRecord } from './member.js';
 
@@ -53,6 +54,12 @@ export class Instances implements OnModuleInit {
     return (await this.read(service)).records.filter((record) => record.connected);
   }
 
+  /** Empty for a service that does not exist. */
+  async records(service: ServiceRef): Promise<InstanceRecord[]> {
+    const theirs = (await this.shared.fromPeers(service.env, service.service)).flatMap(({ value }) => value);
+    return withoutStaleDepartures(this.own(service).concat(theirs)).map((record) => ({ ...record }));
+  }
+
   async ofEnvironment(env: string): Promise<ServiceFleet[]> {
     const theirs = await this.shared.fromPeers(env);
     const byService = new Map<string, InstanceRecord[]>();
@@ -74,16 +81,30 @@ export class Instances implements OnModuleInit {
         const isAnyRefused = records.some(({ standing }) => standing.refusedKeys?.length);
         const changed = isAnyRefused ? await changedKeys(this.database, service, revision) : [];
         const delivery = deliveryOf(records, head, revision, changed, serverTime());
-        if (isOver || isSettled(delivery)) return delivery;
+        if (isOver || isSettled(delivery))
+          return { ...delivery, unenforced: await this.unenforced(head, records, revision) };
       }
       await sleep(Math.min(LOOK_AGAIN_MS.most, Math.max(LOOK_AGAIN_MS.least, waitedMs / 4)));
     }
   }
 
+  /** What connected instances lack of the rules that a revision changed, as those rules stand now. */
+  private async unenforced(head: ServiceHead, records: InstanceRecord[], revision: number): Promise<RuleWarning[]> {
+    const connected = records.filter((record) => record.connected).map(declarationOf);
+    if (connected.every(({ capabilities }) => capabilities.length === CAPABILITIES.length)) return [];
+    const changed = await changedKeys(this.database, head, revision);
+    const keys = new Set(changed.filter(({ part }) => part === 'rule').map(({ key }) => key));
+    if (keys.size === 0) return [];
+    const held = this.channels.find(head)?.snapshot;
+    const snapshot = held && compareSnapshots(held, head) === 0 ? held : await this.channels.read(head);
+    const entries = snapshot.keys.filter(({ key }) => keys.has(key));
+    const rules = entries.map(({ key, rule, canary }) => ({ key, rule: canary?.value ?? rule }));
+    return unenforcedWarnings(head.service, rules, connected);
+  }
+
   /** Instances first and the revision after, so that none seems ahead because a change landed in between. */
   private async read(service: ServiceRef): Promise<{ head: ServiceHead; records: InstanceRecord[] }> {
-    const theirs = (await this.shared.fromPeers(service.env, service.service)).flatMap(({ value }) => value);
-    const records = withoutStaleDepartures(this.own(service).concat(theirs)).map((record) => ({ ...record }));
+    const records = await this.records(service);
     return { records, head: await this.catalog.requireService(service) };
   }
 

@@ -5,8 +5,10 @@ import { STATE_KINDS } from '../../model/key-state.js';
 import { requireRole } from '../../platform/actor.js';
 import { conflict } from '../../platform/http/problem.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
+import { log } from '../../platform/log.js';
 import { Documents } from '../changes/documents.js';
 import { changeOf, Writer } from '../changes/writer.js';
+import { RuleWarnings } from '../delivery/rule-warnings.js';
 import { Catalog } from '../environments/catalog.js';
 import { KINDS, definitionsOf } from './definitions.js';
 import { planApply, type Wanted } from './plan-apply.js';
@@ -21,6 +23,7 @@ export class RuleFilesController {
     private readonly catalog: Catalog,
     private readonly documents: Documents,
     private readonly promotions: Promotions,
+    private readonly ruleWarnings: RuleWarnings,
     private readonly writer: Writer,
   ) {}
 
@@ -60,7 +63,8 @@ export class RuleFilesController {
     for (const service of services) requireRole(actor, 'viewer', { env, service });
     const stored = await this.documents.in(env).load([...KINDS, BASELINE, ...STATE_KINDS], { services });
     const plan = planApply(stored, wanted);
-    return { ...plan.comparison, refusals: foreseeRefusals(stored, plan, wanted) };
+    const warnings = await this.ruleWarnings.about(env, plan.comparison.changes);
+    return { ...plan.comparison, warnings, refusals: foreseeRefusals(stored, plan, wanted) };
   }
 
   private async write(
@@ -83,6 +87,11 @@ export class RuleFilesController {
       if (why !== undefined) throw conflict(`Nothing was applied, because ${why}`);
       return { edits: isOneOff ? edits : [...edits, ...baselines], result: comparison, about };
     });
-    return { ...result, revisions };
+    // The change is stored by now, so this must not fail the call.
+    const warnings = await this.ruleWarnings.about(call.env, result.changes).catch((error: unknown) => {
+      log.warn({ err: error }, 'could not work out the warnings of an apply');
+      return [];
+    });
+    return { ...result, warnings, revisions };
   }
 }

@@ -1,8 +1,13 @@
 import { Module } from '@nestjs/common';
 import { ChangesModule } from '../changes/changes.module.js';
+import { DeliveryModule } from '../delivery/delivery.module.js';
 import { EnvironmentsModule } from '../environments/environments.module.js';
 import { Promotions } from './promotions.js';
 import { RuleFilesController } from './rule-files.controller.js';
 
-@Module({ imports: [ChangesModule, EnvironmentsModule], controllers: [RuleFilesController], providers: [Promotions] })
+@Module({
+  imports: [ChangesModule, DeliveryModule, EnvironmentsModule],
+  controllers: [RuleFilesController],
+  providers: [Promotions],
+})
 export class RuleFilesModule {}

@@ -1,5 +1,5 @@
 import { Stack, Text } from '@mantine/core';
-import { codeParts, type CodePart, type KeyInCode, type Rule } from '@spillway/contract';
+import { codeParts, lostFromCode, type CodePart, type KeyInCode, type Rule } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { Panel } from '../../ui/page';
 import { Notice } from '../../ui/states';
@@ -40,10 +40,7 @@ export function CodePanel({ code, served }: { code: KeyInCode; served: Rule }): 
 /** Before a save: the parts from code that are in force today and would no longer be. */
 export function LostFromCode({ code, before, after }: { code: KeyInCode; before: Rule; after: Rule }): ReactNode {
   const t = useCodeText();
-  const lost = (inCode: Rule): CodePart[] => {
-    const today = codeParts(inCode, before);
-    return codeParts(inCode, after).filter(({ status }, at) => status !== 'kept' && today[at]?.status === 'kept');
-  };
+  const lost = (inCode: Rule): CodePart[] => lostFromCode(inCode, before, after);
   const losing = code.versions.filter(({ rule }) => lost(rule).length > 0);
   if (losing.length === 0) return null;
   return (

@@ -18,7 +18,7 @@ function useSentences(part: Rule): string[] {
   return describeRule(part, SENTENCE_WORDS[language]);
 }
 
-function Part({ part: { rule, status } }: { part: CodePart }): ReactNode {
+export function Part({ part: { rule, status } }: { part: Pick<CodePart, 'rule' | 'status'> }): ReactNode {
   const t = useCodeText();
   return useSentences(rule).map((sentence, at) => (
     <Group key={at} role="listitem" gap={8} wrap="nowrap" align="baseline">

@@ -18,6 +18,8 @@ export const useCodeText = defineMessages(
     switchOff: 'Switch off what the code sets here',
     exceptionsStay: 'Excepted values stay in the app, so limits set here start without the code’s exceptions.',
     lost: 'This overrides what the code sets',
+    onShare: (count: number, total: number) => `on ${count} of ${plural(total, 'instance')}`,
+    unenforced: 'Not enforced everywhere',
   },
   {
     title: '来自代码',
@@ -34,6 +36,8 @@ export const useCodeText = defineMessages(
     only: (reasons) => `固定值或上次成功结果仅用于：${reasons.join('、')}。`,
     switchOff: '关闭代码中的这部分设置',
     exceptionsStay: '例外的属性值不会离开应用，因此在此设置的限流不含代码中的例外。',
+    onShare: (count, total) => `${total} 个实例中的 ${count} 个`,
+    unenforced: '部分设置不会在所有实例上执行',
     lost: '保存后，代码中的以下设置将不再生效',
   },
 );

@@ -1,20 +1,26 @@
-import { Anchor, Divider } from '@mantine/core';
-import type { RuleView } from '@spillway/contract';
+import { Anchor, Divider, Stack } from '@mantine/core';
+import { SECTIONS, type RuleView } from '@spillway/contract';
 import type { ReactNode } from 'react';
 import { useCommonText } from '../../ui/messages';
 import { Facts, Panel } from '../../ui/page';
 import { Time } from '../../ui/time';
+import { UnenforcedNotice, useEnforcement } from '../code/enforcement';
 import { RuleSentence } from '../rule-sentence/rule-sentence';
 import { useSwitchText } from '../switches/messages';
 import { useKeyText } from './messages';
 
-export function AboutPanel({ view: { rule, state, version, updatedAt } }: { view: RuleView }): ReactNode {
+export function AboutPanel({ view: { service, rule, state, version, updatedAt } }: { view: RuleView }): ReactNode {
   const t = useKeyText();
   const switchText = useSwitchText();
   const common = useCommonText();
+  const { enforced, warnings } = useEnforcement(service, rule);
+  const isAllCut = warnings.length > 0 && SECTIONS.every((section) => enforced[section] === undefined);
   return (
     <Panel title={t.about}>
-      <RuleSentence rule={rule} />
+      <Stack gap="xs">
+        {!isAllCut && <RuleSentence rule={enforced} />}
+        <UnenforcedNotice warnings={warnings} />
+      </Stack>
       <Divider my="sm" color="var(--border)" />
       <Facts
         items={[

@@ -15,6 +15,7 @@ import { EntryList } from '../audit/entry-list';
 import { CanariesPanel } from '../canaries/canaries-panel';
 import { CodePanel } from '../code/code-panel';
 import { rulesInForce, useKeyInCode } from '../code/code-rules';
+import { useEnforcement } from '../code/enforcement';
 import { FleetLimits } from '../fleet/fleet-limits';
 import { isUnwell } from '../key-state/concerns';
 import { useServiceText } from '../services/messages';
@@ -36,6 +37,8 @@ import { useKeyText } from './messages';
 import { useChanges } from './use-changes';
 
 const HISTORY_ROWS = 8;
+/** What an SDK reports in place of a `by` value. */
+const MASK = /^#[\da-f]{10}$/;
 
 function Actions({ view }: { view: RuleView }): ReactNode {
   const t = useSwitchText();
@@ -71,6 +74,11 @@ function RefusedValues({ refusedValues }: Pick<Current, 'refusedValues'>): React
           <Text flex="none">{format.count(count)}</Text>
         </Group>
       ))}
+      {refusedValues.some(({ value }) => MASK.test(value)) && (
+        <Text size="xs" c="dimmed" mt="xs">
+          {t.masked}
+        </Text>
+      )}
     </Panel>
   );
 }
@@ -86,7 +94,8 @@ function Key({ target }: { target: Target }): ReactNode {
   const current = now.isError ? undefined : now.data;
   const changes = useChanges(target, view?.rule.degrade?.tier) ?? [];
   const code = useKeyInCode(service, key);
-  const inForce = rulesInForce(code, view?.rule ?? {});
+  const { enforced } = useEnforcement(service, view?.rule ?? {});
+  const inForce = rulesInForce(code, enforced);
 
   const side = (
     <>
@@ -95,7 +104,7 @@ function Key({ target }: { target: Target }): ReactNode {
       {view && <AdviceList target={target} />}
       {current && <RefusedValues refusedValues={current.refusedValues} />}
       {view && <AboutPanel view={view} />}
-      {code && (view ?? unruled) && <CodePanel code={code} served={view?.rule ?? {}} />}
+      {code && (view ?? unruled) && <CodePanel code={code} served={enforced} />}
       <ExplainPanel target={target} inForce={inForce} />
     </>
   );

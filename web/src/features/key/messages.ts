@@ -40,6 +40,8 @@ export const useKeyText = defineMessages(
     inShadow: 'in shadow',
     version: 'Version',
     refused: 'Most refused, last minute',
+    masked:
+      'Values that start with # are masked. To see them, tick “Show refused values unmasked” (showValues) on the limit.',
     advice: 'Advice',
     timeoutTooLow: (timeout: string, mean: string, low: string, high: string) =>
       `The timeout of ${timeout} is too near the usual latency, which is at least ${mean}. Try ${low} to ${high}.`,
@@ -98,6 +100,7 @@ export const useKeyText = defineMessages(
     inShadow: '影子模式',
     version: '版本',
     refused: '最近一分钟被拒最多的值',
+    masked: '以 # 开头的值已脱敏。如需查看原值，请在该限流中勾选“不脱敏显示被拒绝的属性值”（showValues）。',
     advice: '建议',
     timeoutTooLow: (timeout, mean, low, high) =>
       `超时 ${timeout} 太接近通常的延迟（至少 ${mean}），建议设为 ${low} 至 ${high}。`,

@@ -1,4 +1,4 @@
-import { Box, Text } from '@mantine/core';
+import { Box, Stack, Text } from '@mantine/core';
 import { keyName, rulesApi } from '@spillway/contract';
 import { useQuery } from '@tanstack/react-query';
 import { useParams } from '@tanstack/react-router';
@@ -18,6 +18,7 @@ import { CanariesPanel } from '../canaries/canaries-panel';
 import { useInstanceCount } from '../canaries/use-instance-count';
 import { CodeCaveats, CodePanel } from '../code/code-panel';
 import { useKeyInCode } from '../code/code-rules';
+import { UnenforcedNotice, useEnforcement } from '../code/enforcement';
 import { ConflictNotice } from '../forms/conflict-notice';
 import type { Draft } from '../forms/draft';
 import { FormProvider } from '../forms/form';
@@ -34,18 +35,22 @@ import type { TypedYaml } from './yaml-view';
 
 const YamlView = lazy(() => import('./yaml-view'));
 
-function InWords({ draft, isWhole }: { draft: Draft; isWhole: boolean }): ReactNode {
+function InWords({ service, draft, isWhole }: { service: string; draft: Draft; isWhole: boolean }): ReactNode {
   const t = useEditorText();
   const rule = soundPart(draft);
+  const { warnings } = useEnforcement(service, rule);
   return (
     <Box className={classes.follows}>
       <Panel title={t.inWords}>
-        {(isWhole || Object.keys(rule).length > 0) && <RuleSentence rule={rule} />}
-        {!isWhole && (
-          <Text size="xs" c="warn" mt="xs">
-            {t.leftOut}
-          </Text>
-        )}
+        <Stack gap="xs">
+          {(isWhole || Object.keys(rule).length > 0) && <RuleSentence rule={rule} />}
+          {!isWhole && (
+            <Text size="xs" c="warn">
+              {t.leftOut}
+            </Text>
+          )}
+          <UnenforcedNotice warnings={warnings} />
+        </Stack>
       </Panel>
     </Box>
   );
@@ -119,7 +124,7 @@ function RuleEditor({ service, ruleKey, stored, takenKeys = [] }: RuleEditorProp
       {conflict && <ConflictNotice conflict={conflict} onResolved={() => setYaml(undefined)} />}
       {ruleKey !== undefined && <CanariesPanel service={service} of="rule" name={ruleKey} />}
       <FormProvider form={editor}>
-        <Columns side={<InWords draft={draft} isWhole={valid !== undefined} />}>
+        <Columns side={<InWords service={service} draft={draft} isWhole={valid !== undefined} />}>
           {ruleKey === undefined && <NameField name={name} label={common.key} hint={t.keyHint} />}
           {!exists && yamlFaults === 0 && <Presets draft={draft} onPick={editor.replace} />}
           {view === 'form' ? (

@@ -11,6 +11,7 @@ import { Tag } from '../../ui/tags';
 import { ChangeList } from '../forms/change-list';
 import { nameOf } from '../key-state/holds';
 import { useFileText } from './messages';
+import { Warnings } from './warnings';
 
 const NAMED = 10;
 
@@ -93,6 +94,11 @@ export function Preview({ all, keeping, onApply }: PreviewProps): ReactNode {
           <Notice tone="bad">{why}</Notice>
         </Row>
       ))}
+      {chosen && chosen.warnings.length > 0 && (
+        <Row>
+          <Warnings warnings={chosen.warnings} />
+        </Row>
+      )}
       {all.changes.length === 0 && <Empty icon={IconEqual} title={t.same} />}
       <ChangeList
         changes={all.changes}
