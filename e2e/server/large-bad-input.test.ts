@@ -105,6 +105,21 @@ it.each([
   });
 });
 
+it('goes on answering while it checks a large rule file whose fault comes last', async () => {
+  const when = Array(25).fill('p99 > 1s').join(' or ');
+  const rules = rulesOf(() => ({ degrade: { when } }));
+  const services = times(4, (at) => ({ service: `s${at}`, settings: at === 3 ? 'wrong' : [], rules }));
+  let isChecking = true;
+  const checking = server.request('POST', DIFF, { services }).finally(() => (isChecking = false));
+  let answered = 0;
+  for (; isChecking; answered++) {
+    await server.request('POST', '/api/v1/envs/production/services/shop/rules/points/restore', { reason: 'test' });
+  }
+  expect((await checking).body.detail).toContain('services[3].settings');
+  // A server that checks on its main thread answers only the few that it gets during the upload.
+  expect(answered).toBeGreaterThan(20);
+});
+
 it('tries one endless pattern of a preview, not a thousand', async () => {
   const settings = times(1000, (at) => ({
     key: `k${at}`,

@@ -1,18 +1,12 @@
+import { once } from 'node:events';
 import { promisify } from 'node:util';
-import {
-  BOUNDS,
-  describeRounded,
-  measureJson,
-  ofrepApi,
-  plansApi,
-  quoteLongIntegers,
-  ruleFilesApi,
-} from '@spillway/contract';
-import type { Endpoint } from '@spillway/contract';
+import { Worker } from 'node:worker_threads';
+import { BOUNDS, ofrepApi, quoteLongIntegers, type Endpoint } from '@spillway/contract';
 import express, { type Request, type Response } from 'express';
-import { Refusal } from './problem.js';
+import pLimit from 'p-limit';
+import { checkBody, TAKE_LARGE, type CheckedBody } from './check-body.js';
+import { invalid, Refusal } from './problem.js';
 
-const TAKE_LARGE: Endpoint[] = [ruleFilesApi.diff, ruleFilesApi.apply, plansApi.alertmanager];
 /** A caller with a long id must still get its flag, or a kill switch would miss it. */
 const TAKE_ATTRIBUTES: Endpoint[] = [ofrepApi.evaluate, ofrepApi.evaluateAll];
 
@@ -28,27 +22,34 @@ export class UnreadableBody extends Refusal {
   }
 }
 
-function parseJson(text: string): unknown {
-  const { values, names, nesting, fields, rounded } = measureJson(text, BOUNDS.values);
-  const over = (most: number): string => `over the limit of ${most.toLocaleString('en')}`;
-  if (nesting > BOUNDS.nesting) throw new UnreadableBody(`is nested ${over(BOUNDS.nesting)} levels`);
-  if (values > BOUNDS.values) throw new UnreadableBody(`is ${over(BOUNDS.values)} names and values`);
-  if (fields > BOUNDS.fields) throw new UnreadableBody(`has an object ${over(BOUNDS.fields)} fields`);
-  if (names > BOUNDS.names) throw new UnreadableBody(`is ${over(BOUNDS.names)} different field names`);
-  if (rounded[0]) throw new UnreadableBody(`would be changed by reading it. ${describeRounded(rounded[0].written)}`);
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new UnreadableBody(`is not JSON: ${(error as Error).message}`);
-  }
+/** A rule file of this many characters can take a tenth of a second to check. */
+const LONGEST_ON_MAIN_THREAD = 128 * 1024;
+const oneAtATime = pLimit(1);
+
+/** The largest bodies take seconds, and a kill switch must not wait for them. */
+async function checkOnOwnThread({ path }: Endpoint, text: string): Promise<CheckedBody> {
+  const worker = new Worker(new URL('./check-body-worker.js', import.meta.url), { workerData: { path, text } });
+  const [checked] = (await once(worker, 'message')) as [CheckedBody];
+  return checked;
 }
 
-/** Runs after the access check, so that a stranger cannot make the server parse much. No body counts as `{}`. */
+/**
+ * The body's clean value, or a 400. No body counts as `{}`. It runs after the access check, so that a stranger cannot make
+ * the server parse much.
+ */
 export async function readJsonBody(endpoint: Endpoint, request: Request, response: Response): Promise<unknown> {
+  if (endpoint.body === undefined) return undefined;
   if (request.is('json') === false) {
     throw new Refusal(415, 'Send the body as JSON, with Content-Type: application/json');
   }
-  await (TAKE_LARGE.includes(endpoint) ? readLarge : readSmall)(request, response);
+  const takesLarge = TAKE_LARGE.some((each) => each === endpoint);
+  await (takesLarge ? readLarge : readSmall)(request, response);
   const text = (request.body as string | undefined) || '{}';
-  return parseJson(TAKE_ATTRIBUTES.includes(endpoint) ? quoteLongIntegers(text) : text);
+  const checked =
+    takesLarge && text.length > LONGEST_ON_MAIN_THREAD
+      ? await oneAtATime(checkOnOwnThread, endpoint, text)
+      : checkBody(endpoint.body, TAKE_ATTRIBUTES.includes(endpoint) ? quoteLongIntegers(text) : text);
+  if ('unreadable' in checked) throw new UnreadableBody(checked.unreadable);
+  if (!checked.ok) throw invalid(checked.faults);
+  return checked.value;
 }

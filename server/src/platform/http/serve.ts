@@ -53,7 +53,7 @@ export const Checked = createParamDecorator(async (_: unknown, context) => {
   const request = context.switchToHttp().getRequest<ActorRequest>();
   const endpoint = endpointOf(context.getHandler());
   const response = context.switchToHttp().getResponse<Response>();
-  const body = endpoint?.body && parse(endpoint.body, await readJsonBody(endpoint, request, response));
+  const body = endpoint && (await readJsonBody(endpoint, request, response));
   const query = endpoint?.query && parse(endpoint.query, withoutEmpty(request.query));
   return { ...paramsOf(request), query, body, actor: request.actor, idempotency: idempotencyOf(request, body) };
 });
