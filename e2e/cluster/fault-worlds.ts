@@ -152,7 +152,7 @@ export async function startEmbedded(): Promise<World> {
       disk.free();
       // A server whose log could not grow has exited, and a supervisor starts it again.
       const takesChanges = () => server.putRule('filler', 'healed', {}).catch(() => undefined);
-      await until('the server to recover or exit', () => hasExited() || takesChanges());
+      await until('the server to recover or exit', async () => hasExited() || (await takesChanges()));
       if (hasExited()) await server.start();
     },
   };
