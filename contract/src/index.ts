@@ -24,6 +24,7 @@ export * from './wire/delta.js';
 export * from './wire/enforced-rule.js';
 export * from './wire/flags.js';
 export * from './wire/fleet.js';
+export * from './wire/http-link.js';
 export * from './wire/latency.js';
 export * from './wire/link.js';
 export * from './wire/released-rule.js';

@@ -61,11 +61,13 @@ function describeLevels({ env, levels }: Status): string[] {
   ];
 }
 
-function describeServices({ services }: Status): string[] {
+function describeServices({ services, instances }: Status): string[] {
   if (services.length === 0) return ['There is no service yet.'];
   const rows = services.map(({ name, revision, rules, applied, connected }) => {
     const fleet = connected === 0 ? 'none connected' : `${applied} of ${connected}`;
-    return [printable(name), String(rules), String(revision), applied < connected ? colour.red(fleet) : fleet];
+    const overHttp = instances.filter((each) => each.service === name && each.connected && each.transport === 'http');
+    const note = overHttp.length > 0 ? ` (${overHttp.length} over HTTP)` : '';
+    return [printable(name), String(rules), String(revision), (applied < connected ? colour.red(fleet) : fleet) + note];
   });
   return table(['service', 'rules', 'revision', 'applied on'], rows);
 }

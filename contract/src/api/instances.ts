@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ruleSchema } from '../rule/rule-schema.js';
 import { section } from '../values/fields.js';
+import { syncRequestSchema, syncResponseSchema } from '../wire/http-link.js';
 import { keyRefusalSchema } from '../wire/link.js';
 import { API, endpoint, ENV_PATH, RULE_PATH, SERVICE_PATH } from './endpoint.js';
 import { ruleWarningSchema } from './rule-warnings.js';
@@ -13,6 +14,7 @@ const instanceSchema = z
     /** The revision that it has acknowledged; 0 while it runs on the defaults in its code. */
     revision: z.number(),
     connected: z.boolean(),
+    transport: z.enum(['websocket', 'http']),
     /** `ahead` holds a revision that the database has lost, as after a restore from a backup. */
     status: z.enum(['applied', 'behind', 'refused', 'ahead']),
     source: z.enum(['server', 'cache', 'defaults']),
@@ -120,6 +122,14 @@ export const instancesApi = {
     access: 'sdk',
     query: section({ holding: heldSnapshot.optional() }),
     response: z.unknown(),
+  }),
+  sync: endpoint({
+    method: 'POST',
+    path: `${API}/sync`,
+    summary: "Send an instance's status and reports, and get its rules and leases, where a WebSocket cannot be used",
+    access: 'sdk',
+    body: syncRequestSchema,
+    response: syncResponseSchema,
   }),
   exportSnapshot: endpoint({
     method: 'GET',

@@ -5,6 +5,7 @@ import { codeRulesSchema } from './code-rules.js';
 import { compiledRuleSchema } from './compiled-rule.js';
 import { deltaSchema } from './delta.js';
 import { fleetDemandSchema, leaseSchema } from './fleet.js';
+import { replySchema, syncRequestSchema, syncResponseSchema } from './http-link.js';
 import { explainRequestSchema, fleetSizeSchema, handshakeRefusalSchema, helloSchema } from './link.js';
 import { partSchema, syncStatusSchema } from './link.js';
 import { reportSchema } from './report-schema.js';
@@ -60,6 +61,9 @@ const SCHEMAS: Record<string, z.ZodType> = {
   code: codeRulesSchema,
   demand: fleetDemandSchema,
   backlog: backlogSchema,
+  'sync-request': syncRequestSchema,
+  'sync-response': syncResponseSchema,
+  reply: replySchema,
 };
 
 /** By name. They refer to each other by file name. */

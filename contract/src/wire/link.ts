@@ -76,6 +76,14 @@ export const syncStatusSchema = z.object({
 });
 export type SyncStatus = z.output<typeof syncStatusSchema>;
 
+/** One run of an instance. It is counted once, by its highest connection, whichever transport and node it uses. */
+const sdkSessionSchema = z.object({
+  /** Random, and new at each start. */
+  id: line(64),
+  connection: z.number().int().min(0),
+});
+export type SdkSession = z.output<typeof sdkSessionSchema>;
+
 /** The handshake's `auth`. */
 export const helloSchema = z.object({
   protocol: z.literal(PROTOCOL_VERSION, { error: `must be ${PROTOCOL_VERSION}` }),
@@ -88,6 +96,7 @@ export const helloSchema = z.object({
   sdk: line(100),
   /** What it enforces, by the names in `CAPABILITIES`; others are ignored. Without it, it is taken for release 0.1.0. */
   capabilities: z.array(z.string()).max(1000).optional(),
+  session: sdkSessionSchema.optional(),
   standing: syncStatusSchema,
 });
 export type Hello = z.output<typeof helloSchema>;

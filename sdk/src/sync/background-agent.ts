@@ -25,8 +25,12 @@ function abandonSlowConnect(socket: Socket, patienceMs: number, host: string): v
 }
 
 /** An agent whose sockets never keep the process alive. It hands each one to `opened`. */
-export function backgroundAgent(url: string, patienceMs: number, opened?: (socket: Socket) => void): HttpAgent {
-  const agent = url.startsWith('https:') ? new HttpsAgent() : new HttpAgent();
+export function backgroundAgent(
+  url: string,
+  patienceMs: number,
+  { opened, keepAlive }: { opened?: (socket: Socket) => void; keepAlive?: boolean } = {},
+): HttpAgent {
+  const agent = url.startsWith('https:') ? new HttpsAgent({ keepAlive }) : new HttpAgent({ keepAlive });
   const connect = agent.createConnection.bind(agent);
   agent.createConnection = (...parameters) => {
     const socket = (connect(...parameters) as Socket).unref();

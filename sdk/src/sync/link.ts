@@ -1,28 +1,38 @@
-import { LINK_EVENTS } from '@spillway/contract';
+import { randomUUID } from 'node:crypto';
+import { LINK_EVENTS, type Hello } from '@spillway/contract';
 import { connectPatienceMs } from './background-agent.js';
 import { needsPerson, reconnectDelayMs } from './backoff.js';
+import { HttpSession } from './http-session.js';
 import { Poller } from './poller.js';
-import { Session, type Ending, type SessionListener } from './session.js';
+import type { Ending, SessionListener } from './session.js';
+import { SocketSession } from './socket-session.js';
 
 /** A link that ends sooner counts as a failed try, so that a server that keeps hanging up is not hammered. */
 const STABLE_MS = 5000;
 
 export type LinkState =
-  | { kind: 'up' | 'polling'; url: string }
+  | { kind: 'websocket' | 'http' | 'polling'; url: string }
   | { kind: 'down'; url: string; reason: string; needsPerson: boolean; triedAll: boolean };
 
 export interface LinkListener extends Pick<SessionListener, 'hello' | 'message'> {
   changed(state: LinkState): void;
 }
 
-/** Keeps a session with one of the servers for as long as it lives, and polls where WebSockets cannot go. */
+/**
+ * Keeps a session with one of the servers for as long as it lives. It always tries for a WebSocket, and meanwhile uses
+ * HTTP where WebSockets cannot go. If the server is too old for that too, it polls the snapshot.
+ */
 export class Link {
-  private session?: Session;
+  private readonly sessionId = randomUUID();
+  private socket?: SocketSession;
+  private http?: HttpSession;
   private poller?: Poller;
   private retryTimer?: NodeJS.Timeout;
   private turn: number;
   private failures = 0;
   private openedAt?: number;
+  /** How many WebSockets have ended. */
+  private endings = 0;
 
   constructor(
     private readonly urls: readonly string[],
@@ -36,26 +46,36 @@ export class Link {
 
   /** Drops the message, and gives false, if the link is down or congested. */
   send(event: string, payloads: readonly unknown[]): boolean {
-    if (!this.session?.canSend) return false;
-    for (const payload of payloads) this.session.send(event, payload);
+    const session = this.http ?? this.socket;
+    if (!session?.canSend) return false;
+    for (const payload of payloads) session.send(event, payload);
     return true;
   }
 
   async close(): Promise<void> {
     clearTimeout(this.retryTimer);
     this.stopPolling();
-    await this.session?.close();
+    await Promise.all([this.socket?.close(), this.http?.close()]);
+  }
+
+  /** The server keeps the highest connection. HTTP outranks the WebSockets that have ended, and not the next one. */
+  private hello(transport: 'websocket' | 'http'): Hello {
+    const connection = 2 * this.endings - (transport === 'http' ? 1 : 0);
+    return { ...this.listener.hello(), session: { id: this.sessionId, connection } };
   }
 
   private connect(): void {
     const url = this.urls[this.turn++ % this.urls.length] ?? '';
     this.openedAt = undefined;
-    this.session = new Session(url, connectPatienceMs(this.rounds), {
+    this.socket = new SocketSession(url, connectPatienceMs(this.rounds), {
       ...this.listener,
+      hello: () => this.hello('websocket'),
       opened: () => {
         this.openedAt = performance.now();
         this.stopPolling();
-        this.listener.changed({ kind: 'up', url });
+        void this.http?.handOver();
+        this.http = undefined;
+        this.listener.changed({ kind: 'websocket', url });
       },
       ended: (ending) => this.retry(url, ending),
     });
@@ -65,23 +85,46 @@ export class Link {
     return Math.floor(this.failures / this.urls.length);
   }
 
-  private retry(url: string, { reason, refusal, upgradeFailed }: Ending): void {
-    this.session = undefined;
+  private retry(url: string, ending: Ending): void {
+    const { refusal, isUnsupported } = ending;
+    this.socket = undefined;
+    this.endings++;
     const wasStable = this.openedAt !== undefined && performance.now() - this.openedAt >= STABLE_MS;
     const rounds = wasStable ? 0 : this.rounds;
     this.failures = wasStable ? 0 : this.failures + 1;
-    const triedAll = this.rounds > 0;
-    const hasUntriedNode = !triedAll && this.openedAt === undefined && !refusal;
+    const hasUntriedNode = this.rounds === 0 && this.openedAt === undefined && !refusal;
     const delayMs = hasUntriedNode ? 0 : reconnectDelayMs(rounds, refusal, Math.random());
     this.retryTimer = setTimeout(() => this.connect(), delayMs).unref();
 
-    if (this.poller) return;
-    const down: LinkState = { kind: 'down', url, reason, needsPerson: needsPerson(refusal), triedAll };
-    if (upgradeFailed) this.poll(url, down);
-    else this.listener.changed(down);
+    if (this.http) return;
+    if (isUnsupported) this.useHttp(url);
+    else if (!this.poller) this.down(url, ending);
   }
 
-  private poll(url: string, down: LinkState): void {
+  private down(url: string, { reason, refusal }: Ending): void {
+    this.listener.changed({ kind: 'down', url, reason, needsPerson: needsPerson(refusal), triedAll: this.rounds > 0 });
+  }
+
+  private useHttp(url: string): void {
+    let hasOpened = false;
+    this.http = new HttpSession([url, ...this.urls.filter((other) => other !== url)], {
+      ...this.listener,
+      hello: () => this.hello('http'),
+      opened: () => {
+        hasOpened = true;
+        this.stopPolling();
+        this.listener.changed({ kind: 'http', url });
+      },
+      ended: (ending) => {
+        this.http = undefined;
+        if (this.poller) return;
+        if (ending.isUnsupported) this.poll(url, ending);
+        if (hasOpened || !ending.isUnsupported) this.down(url, ending);
+      },
+    });
+  }
+
+  private poll(url: string, ending: Ending): void {
     let announced = false;
     this.poller = new Poller(url, this.token, {
       hello: () => this.listener.hello(),
@@ -92,7 +135,7 @@ export class Link {
       },
       failed: () => {
         this.poller = undefined;
-        this.listener.changed(down);
+        this.down(url, ending);
       },
     });
   }

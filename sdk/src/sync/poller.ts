@@ -1,11 +1,6 @@
-import { once } from 'node:events';
-import { get as httpGet, type IncomingMessage } from 'node:http';
-import { get as httpsGet } from 'node:https';
-import { buffer } from 'node:stream/consumers';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
 import { API, CAPABILITIES_HEADER, type Hello } from '@spillway/contract';
 import { backgroundAgent, connectPatienceMs } from './background-agent.js';
+import { requestJson } from './http-request.js';
 
 const POLL_MS = 2000;
 const ANSWER_MS = 10_000;
@@ -17,7 +12,7 @@ export interface PollListener {
   failed(): void;
 }
 
-/** Fetches the snapshot over plain HTTP, again and again, until stopped or until a fetch fails. */
+/** Fetches the snapshot again and again, until stopped or until a fetch fails. It is for a server without `POST /sync`. */
 export class Poller {
   private readonly stopping = new AbortController();
   private timer?: NodeJS.Timeout;
@@ -47,34 +42,20 @@ export class Poller {
     this.listener.answered(fetched.snapshot);
   }
 
-  /** Not `fetch`, whose requests keep a process alive. */
   private async fetch(): Promise<{ snapshot?: unknown } | undefined> {
     const { standing, capabilities = [] } = this.listener.hello();
     // By this the server tells an instance from a history that it has lost.
     const held = standing.applied;
     const query = held ? `?holding=${encodeURIComponent(`${held.epoch}-${held.revision}-${held.hash}`)}` : '';
-    const request = (this.url.startsWith('https:') ? httpsGet : httpGet)(`${this.url}${API}/snapshot${query}`, {
+    const { status, headers, json } = await requestJson(`${this.url}${API}/snapshot${query}`, this.token, {
       agent: backgroundAgent(this.url, connectPatienceMs(0)),
-      headers: {
-        authorization: `Bearer ${this.token}`,
-        'accept-encoding': 'gzip',
-        [CAPABILITIES_HEADER]: capabilities.join(),
-        ...(this.etag && { 'if-none-match': this.etag }),
-      },
+      headers: { [CAPABILITIES_HEADER]: capabilities.join(), ...(this.etag && { 'if-none-match': this.etag }) },
       signal: this.stopping.signal,
       timeout: ANSWER_MS,
     });
-    // An error after the headers also ends the body, which is where it is noticed.
-    request.on('timeout', () => request.destroy()).on('error', () => undefined);
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
-    if (response.statusCode !== 200) {
-      response.resume();
-      return response.statusCode === 304 ? {} : undefined;
-    }
-    const body = await buffer(response);
-    const isPacked = response.headers['content-encoding'] === 'gzip';
-    const snapshot: unknown = JSON.parse((isPacked ? await promisify(gunzip)(body) : body).toString());
-    this.etag = response.headers.etag;
-    return { snapshot };
+    if (status === 304) return {};
+    if (status !== 200 || json === undefined) return undefined;
+    this.etag = headers.etag;
+    return { snapshot: json };
   }
 }

@@ -1,17 +1,22 @@
-import type { Socket as TcpSocket } from 'node:net';
 import type { HandshakeRefusal, Hello } from '@spillway/contract';
-import { io, type Socket } from 'socket.io-client';
-import { backgroundAgent } from './background-agent.js';
-import { describeError } from './describe-error.js';
 
-const HANDSHAKE_MS = 8000;
-const FLUSH_MS = 500;
+/** The longest that closing waits for the network. */
+export const FLUSH_MS = 500;
+
+/** One connection to the server, by either transport. It is never reused, so nothing said on it is replayed later. */
+export interface Session {
+  /** False before it has opened, and while earlier messages still wait for the network. */
+  readonly canSend: boolean;
+  send(event: string, payload: unknown): void;
+  /** Gives what was sent a moment to leave, then hangs up. */
+  close(): Promise<void>;
+}
 
 export interface Ending {
   reason: string;
   refusal?: HandshakeRefusal;
-  /** Something took the TCP connection but not the WebSocket, so plain HTTP may still get through. */
-  upgradeFailed: boolean;
+  /** Something answered but did not take this transport, so a plainer one may still get through. */
+  isUnsupported: boolean;
 }
 
 export interface SessionListener {
@@ -19,93 +24,4 @@ export interface SessionListener {
   opened(): void;
   message(event: string, payload: unknown, answer?: (value: unknown) => void): void;
   ended(ending: Ending): void;
-}
-
-/** One try at one server. It is never reused, so nothing said on it can be replayed on the next. */
-export class Session {
-  private readonly socket: Socket;
-  private readonly handshakeTimer: NodeJS.Timeout;
-  private tcp?: TcpSocket;
-  private reached: 'nothing' | 'tcp' | 'websocket' = 'nothing';
-  private over = false;
-
-  constructor(
-    url: string,
-    patienceMs: number,
-    private readonly listener: SessionListener,
-  ) {
-    const { origin, pathname } = new URL(url);
-    const agent = backgroundAgent(url, patienceMs, (tcp) => {
-      this.tcp = tcp.once('connect', () => (this.reached = 'tcp'));
-    });
-    this.socket = io(origin, {
-      path: `${pathname.replace(/\/$/, '')}/socket.io`,
-      transports: ['websocket'],
-      forceNew: true,
-      reconnection: false,
-      autoUnref: true,
-      // The option is typed for browsers; Node's transport passes it to `ws`.
-      agent: agent as unknown as string,
-      auth: (send) => {
-        this.reached = 'websocket';
-        send(listener.hello());
-      },
-    });
-    this.handshakeTimer = setTimeout(() => this.end('no answer to the handshake'), HANDSHAKE_MS).unref();
-    this.listen();
-  }
-
-  /** False before the handshake, and while earlier messages still wait for the network. */
-  get canSend(): boolean {
-    return this.socket.connected && !this.tcp?.writableNeedDrain;
-  }
-
-  send(event: string, payload: unknown): void {
-    this.socket.emit(event, payload);
-  }
-
-  /** Gives what was sent a moment to leave, then hangs up. */
-  async close(): Promise<void> {
-    const { tcp, socket } = this;
-    this.over = true;
-    if (socket.connected && tcp && !tcp.destroyed) {
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, FLUSH_MS);
-        tcp.once('close', () => {
-          clearTimeout(timer);
-          resolve();
-        });
-        socket.disconnect();
-      });
-    }
-    this.release();
-  }
-
-  private listen(): void {
-    this.socket.on('connect', () => {
-      clearTimeout(this.handshakeTimer);
-      this.listener.opened();
-    });
-    this.socket.onAny((event: string, payload: unknown, answer?: (value: unknown) => void) => {
-      if (!this.over) this.listener.message(event, payload, answer);
-    });
-    this.socket.on('connect_error', (error: Error & { data?: HandshakeRefusal; description?: { error?: Error } }) => {
-      this.end(describeError(error.description?.error ?? error), error.data);
-    });
-    this.socket.on('disconnect', (reason) => this.end(reason));
-  }
-
-  private end(reason: string, refusal?: HandshakeRefusal): void {
-    if (this.over) return;
-    this.over = true;
-    this.release();
-    this.listener.ended({ reason, refusal, upgradeFailed: this.reached === 'tcp' });
-  }
-
-  private release(): void {
-    clearTimeout(this.handshakeTimer);
-    this.socket.disconnect();
-    // Left alone, `ws` would hold the process for 30 s, waiting for a silent peer's goodbye.
-    this.tcp?.destroy();
-  }
 }

@@ -227,12 +227,16 @@ export class Sync {
 
   private linkChanged(state: LinkState): void {
     this.connected = state.kind !== 'down';
-    this.owesCodeRules = state.kind === 'up';
+    this.owesCodeRules = state.kind === 'websocket' || state.kind === 'http';
     if (state.kind === 'down') this.linkDown(state);
     else this.rules.reconnected();
     if (state.kind === 'polling') {
-      this.notices.set('link', `WebSockets do not reach ${state.url}, so this instance polls it and sends no metrics.`);
-    } else if (state.kind === 'up' && this.notices.clear('link')) {
+      const cause = `Neither a WebSocket nor POST /sync works at ${state.url}`;
+      this.notices.set('link', `${cause}, so this instance polls for rules. The server does not list or count it.`);
+    } else if (state.kind === 'http') {
+      this.notices.clear('link');
+      this.host.logger.info(`Connected to ${state.url} over HTTP, since WebSockets do not reach it.`);
+    } else if (state.kind === 'websocket' && this.notices.clear('link')) {
       this.host.logger.info(`Connected to ${state.url}.`);
     }
     this.announce();

@@ -7,6 +7,7 @@ import { Drain } from './cluster/drain.js';
 import { Leadership } from './cluster/leadership.js';
 import { ThisNode } from './cluster/node.js';
 import { Peers } from './cluster/peers.js';
+import { Relay } from './cluster/relay.js';
 import { Config } from './config.js';
 import { Outbound } from './http/outbound.js';
 import { ProblemFilter } from './http/problem.filter.js';
@@ -16,7 +17,7 @@ import { SystemController } from './http/system.controller.js';
 import { RESOURCE_PROVIDERS } from './resources.js';
 import { Ticker } from './ticker.js';
 
-const SERVICES = [Ticker, Timekeeper, ThisNode, Bus, Leadership, Peers, Drain, Sockets, PublicUrl, Outbound];
+const SERVICES = [Ticker, Timekeeper, ThisNode, Bus, Leadership, Peers, Relay, Drain, Sockets, PublicUrl, Outbound];
 
 @Module({
   imports: [DiscoveryModule],

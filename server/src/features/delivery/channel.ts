@@ -1,6 +1,6 @@
 import { LINK_CAPABILITIES, LINK_EVENTS, PART_LENGTH, type Snapshot } from '@spillway/contract';
 import { LRUCache } from 'lru-cache';
-import type { Namespace } from 'socket.io';
+import type { Namespace, Socket } from 'socket.io';
 import { serviceId } from '../../platform/actor.js';
 import { log } from '../../platform/log.js';
 import type { Reader } from './cut-entry.js';
@@ -23,6 +23,9 @@ export class Channel {
   readonly room: string;
   private readonly departed = new LRUCache<string, InstanceRecord>(REMEMBER_DEPARTED);
   private readonly forms = new LRUCache<string, Form>({ max: MOST_FORMS });
+  /** Records of instances that have just moved. They stay listed until the new node has shared its own. */
+  readonly moving = new Set<InstanceRecord>();
+  private readonly waiters = new Set<() => void>();
   private ruledKeys: Set<string> | undefined;
 
   constructor(
@@ -52,18 +55,19 @@ export class Channel {
   }
 
   records(): InstanceRecord[] {
-    return [...this.departed.values(), ...[...this.members].map(({ record }) => record)];
+    return [...this.departed.values(), ...this.moving, ...[...this.members].map(({ record }) => record)];
   }
 
   join(member: Member): void {
     this.members.add(member);
     this.departed.delete(member.instance);
-    void member.socket.join(this.room);
+    void member.connection.socket?.join(this.room);
   }
 
-  leave(member: Member, now: number): void {
+  leave(member: Member, now: number, hasMoved: boolean): void {
     this.members.delete(member);
-    this.departed.set(member.instance, { ...member.record, connected: false, since: now });
+    if (hasMoved) this.moving.add(member.record);
+    else this.departed.set(member.instance, { ...member.record, connected: false, since: now });
   }
 
   /** An instance may arrive with a file that was damaged or edited, so the first snapshot is whole. */
@@ -94,6 +98,20 @@ export class Channel {
       [...this.members].filter(({ isAnswerDue }) => !isAnswerDue),
       'changes',
     );
+    for (const wake of this.waiters) wake();
+  }
+
+  /** Resolves at the next `publish`, or when `signal` aborts. */
+  nextSnapshot(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        this.waiters.delete(wake);
+        signal.removeEventListener('abort', wake);
+        resolve();
+      };
+      this.waiters.add(wake);
+      signal.addEventListener('abort', wake);
+    });
   }
 
   /** One emit for each different message, so that it is serialised once however many instances there are. */
@@ -102,9 +120,13 @@ export class Channel {
     for (const member of members) {
       if (member.isReceiving || !member.mayBeSent(this.snapshot)) continue;
       const { form, record } = member;
+      const { socket } = member.connection;
+      const { snapshot: name, unenforced } = form.editionOf(this.snapshot);
+      record.unenforced = unenforced;
+      // Over HTTP, the node that holds the instance's request sends it.
+      if (socket === undefined) continue;
       const held = how === 'changes' && member.sent ? record.standing.applied : null;
       const message = form.messageFor(this.snapshot, held);
-      const { snapshot: name, unenforced } = form.editionOf(this.snapshot);
       member.sent = {
         source: this.snapshot,
         name,
@@ -112,17 +134,17 @@ export class Channel {
         at: performance.now(),
       };
       member.isAnswerDue = true;
-      record.unenforced = unenforced;
-      if (form.has(LINK_CAPABILITIES.parts) && message.json.length > PART_LENGTH) void this.sendParts(member, message);
-      else if (receivers.has(message)) receivers.get(message)?.push(member.socket.id);
-      else receivers.set(message, [member.socket.id]);
+      if (form.has(LINK_CAPABILITIES.parts) && message.json.length > PART_LENGTH)
+        void this.sendParts(member, socket, message);
+      else if (receivers.has(message)) receivers.get(message)?.push(socket.id);
+      else receivers.set(message, [socket.id]);
     }
     for (const [{ event, payload }, ids] of receivers) this.namespace.to(ids).emit(event, payload);
   }
 
   /** Each part waits for the one before, so pings pass between them however slow the link. The `ack` answers the last. */
-  private async sendParts(member: Member, message: Message): Promise<void> {
-    const { socket, service, instance } = member;
+  private async sendParts(member: Member, socket: Socket, message: Message): Promise<void> {
+    const { service, instance } = member;
     member.isReceiving = true;
     try {
       const parts = await message.parts();

@@ -35,7 +35,7 @@ export class CodeReports implements OnModuleInit {
   onModuleInit(): void {
     this.gateway.on(LINK_EVENTS.code, (member, payload) => this.hear(member, payload));
     this.gateway.onMemberChange((member) => {
-      if (!member.socket.connected) this.forget(member);
+      if (!member.isConnected) this.forget(member);
     });
   }
 

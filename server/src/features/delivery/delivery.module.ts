@@ -10,17 +10,20 @@ import { CodeReports } from './code-reports.js';
 import { DeliveryController } from './delivery.controller.js';
 import { Explainer } from './explainer.js';
 import { FleetSizes } from './fleet-sizes.js';
+import { HttpMembers } from './http-members.js';
 import { Instances } from './instances.js';
 import { Lineage } from './lineage.js';
 import { RuleWarnings } from './rule-warnings.js';
 import { SdkGateway } from './sdk-gateway.js';
+import { SdkSessions } from './sdk-sessions.js';
+import { SyncController } from './sync.controller.js';
 
 const SHARED = [Channels, SdkGateway, Instances, FleetSizes, RuleWarnings];
 
 @Module({
   imports: [AccessModule, ChangesModule, EnvironmentsModule, LiveModule, PlatformModule],
-  controllers: [DeliveryController],
-  providers: [...SHARED, Admission, CodeReports, Explainer, Lineage],
+  controllers: [DeliveryController, SyncController],
+  providers: [...SHARED, Admission, CodeReports, Explainer, HttpMembers, Lineage, SdkSessions],
   exports: SHARED,
 })
 export class DeliveryModule {}

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { LINK_EVENTS, type ExplainRequest } from '@spillway/contract';
+import type { ExplainRequest } from '@spillway/contract';
 import type { ServiceRef } from '../../platform/actor.js';
 import { Bus, type BusTopic } from '../../platform/cluster/bus.js';
 import { conflict, Refusal } from '../../platform/http/problem.js';
@@ -16,7 +16,7 @@ interface Question extends ServiceRef {
   request: ExplainRequest;
 }
 
-/** Asks a live instance about a call, through whichever node holds its socket. Only it knows its counters. */
+/** Asks a live instance about a call, through whichever node it is a member of. Only it knows its counters. */
 @Injectable()
 export class Explainer implements OnModuleInit {
   private readonly questions: BusTopic<Question>;
@@ -39,9 +39,7 @@ export class Explainer implements OnModuleInit {
         ({ instance }) => instance === question.instance,
       );
       if (member === undefined) return;
-      const explanation: unknown = await member.socket
-        .timeout(PATIENCE_MS)
-        .emitWithAck(LINK_EVENTS.explain, question.request);
+      const explanation = await member.connection.explain(question.request, PATIENCE_MS);
       this.answers.publish({ id: question.id, explanation });
     });
   }
@@ -51,10 +49,13 @@ export class Explainer implements OnModuleInit {
     request: ExplainRequest,
     wanted?: string,
   ): Promise<{ instance: string; explanation: unknown }> {
-    const { instances } = await this.instances.ofService({ env, service });
-    const instance = instances.find(({ id, connected }) => connected && id === (wanted ?? id))?.id;
-    if (instance === undefined)
+    const candidates = (await this.instances.connected({ env, service }))
+      .filter(({ id }) => id === (wanted ?? id))
+      .sort((a, b) => (a.id < b.id ? -1 : 1));
+    if (candidates[0] === undefined)
       throw conflict(`${wanted ?? `No instance of ${service}`} ${wanted ? 'is not' : 'is'} connected`);
+    const instance = candidates.find(({ cannotExplain }) => !cannotExplain)?.id;
+    if (instance === undefined) throw conflict(`${candidates[0].id} is an HTTP client that does not answer explain`);
     const id = randomUUID();
     const arrival = once(this.arrivals, id, { signal: AbortSignal.timeout(PATIENCE_MS) });
     this.questions.publish({ id, env, service, instance, request });

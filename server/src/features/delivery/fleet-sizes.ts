@@ -30,10 +30,10 @@ export class FleetSizes implements OnModuleInit {
   onModuleInit(): void {
     const greeted = new WeakSet<object>();
     this.gateway.onMemberChange((member) => {
-      if (greeted.has(member) && member.socket.connected) return;
+      if (greeted.has(member) && member.isConnected) return;
       greeted.add(member);
       this.shared.touch(member);
-      if (member.socket.connected) member.socket.emit(LINK_EVENTS.fleet, this.sizeOf(member.channel));
+      if (member.isConnected) member.connection.socket?.emit(LINK_EVENTS.fleet, this.sizeOf(member.channel));
     });
     this.ticker.every('tell fleet sizes', TELL_EVERY_MS, () => this.tellChanges());
   }

@@ -13,9 +13,12 @@ const MOST_STRAGGLERS = 100;
 /** An instance that left this lately may be about to come back. */
 const LATELY_MS = 60_000;
 
-/** An instance that has moved to another node is listed once. Two that are connected under one id are both listed. */
+/** An instance that has moved is listed once. Two that are connected under one id are both listed. */
 export function withoutStaleDepartures(records: readonly InstanceRecord[]): InstanceRecord[] {
-  const connected = records.filter((record) => record.connected);
+  const runOf = (record: InstanceRecord): unknown =>
+    record.sessionId === undefined ? record : `${record.id}\n${record.sessionId}`;
+  const oldestFirst = records.filter((record) => record.connected).sort((a, b) => a.since - b.since);
+  const connected = [...new Map(oldestFirst.map((record) => [runOf(record), record])).values()];
   const departed = records.filter((record) => !record.connected).sort((a, b) => a.since - b.since);
   const latest = new Map(departed.map((record) => [record.id, record]));
   for (const { id } of connected) latest.delete(id);
@@ -47,6 +50,7 @@ export function toInstance(record: InstanceRecord, head: ServiceHead, now: numbe
     service: head.service,
     revision: standing.applied?.revision ?? 0,
     connected,
+    transport: record.transport ?? 'websocket',
     status,
     source: standing.applied === null ? 'defaults' : isFromServer ? 'server' : 'cache',
     ...declarationOf(record),

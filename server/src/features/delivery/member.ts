@@ -1,14 +1,24 @@
 import { isSameSnapshot, knownCapabilities } from '@spillway/contract';
 import type { Hello, Snapshot, SnapshotName, SyncStatus } from '@spillway/contract';
-import type { Socket } from 'socket.io';
 import type { ServiceRef } from '../../platform/actor.js';
 import type { Channel } from './channel.js';
+import type { Connection } from './connection.js';
 import type { Form } from './form.js';
+import { PerSecond } from './per-second.js';
+import { claimOf, type Claim } from './claim.js';
+
+/** Far above what an SDK sends. */
+const MOST_MESSAGES_PER_SECOND = 50;
 
 /** What is known of one instance. It is plain data, since nodes swap it. */
 export interface InstanceRecord {
   id: string;
   sdk: string;
+  /** Undefined in the records of a node of release 0.1.0, which has only WebSockets. */
+  transport?: Connection['transport'];
+  cannotExplain?: boolean;
+  /** Tells one run of an instance, seen on two nodes, from two instances with one name. */
+  sessionId?: string;
   /** Undefined if it declared none. */
   capabilities?: string[];
   standing: SyncStatus;
@@ -41,15 +51,17 @@ export class Member implements ServiceRef {
   readonly service: string;
   readonly record: InstanceRecord;
   readonly form: Form;
+  readonly claim: Claim | undefined;
+  readonly messages = new PerSecond(MOST_MESSAGES_PER_SECOND);
   sent: Sent | undefined;
   isAnswerDue = false;
   /** Whether the parts of a message are still to be sent. */
   isReceiving = false;
 
   constructor(
-    readonly socket: Socket,
+    readonly connection: Connection,
     readonly channel: Channel,
-    { instance, sdk, standing, capabilities: declared }: Hello,
+    { instance, sdk, standing, session, capabilities: declared }: Omit<Hello, 'token'>,
     diverged: boolean,
     now: number,
   ) {
@@ -57,7 +69,24 @@ export class Member implements ServiceRef {
     this.service = channel.snapshot.service;
     const capabilities = declared && knownCapabilities(declared);
     this.form = channel.formFor(capabilities ?? 'released');
-    this.record = { id: instance, sdk, capabilities, standing, connected: true, since: now, appliedAt: null, diverged };
+    this.claim = session && claimOf(this, instance, session);
+    this.record = {
+      id: instance,
+      sdk,
+      transport: connection.transport,
+      cannotExplain: !connection.canExplain,
+      sessionId: session?.id,
+      capabilities,
+      standing,
+      connected: true,
+      since: now,
+      appliedAt: null,
+      diverged,
+    };
+  }
+
+  get isConnected(): boolean {
+    return this.channel.members.has(this);
   }
 
   get instance(): string {

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { helloSchema, isRecord, isSameSnapshot, LINK_EVENTS, syncStatusSchema, type Hello } from '@spillway/contract';
 import type { Socket } from 'socket.io';
-import type { Actor } from '../../platform/actor.js';
+import type { Actor, ServiceRef } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { forbidden, parse, unauthorized } from '../../platform/http/problem.js';
 import { admitBy, Sockets } from '../../platform/http/sockets.js';
@@ -10,11 +10,13 @@ import { Authenticator } from '../access/authenticator.js';
 import { Admission } from './admission.js';
 import type { Channel } from './channel.js';
 import { Channels } from './channels.js';
+import { socketConnection } from './connection.js';
 import { Lineage } from './lineage.js';
 import { Member } from './member.js';
+import { SdkSessions } from './sdk-sessions.js';
 
-/** Far above what an SDK sends. Messages past it are dropped, except the answer to a snapshot. */
-const MOST_MESSAGES_PER_SECOND = 50;
+/** Long enough for another node to share its record of an instance that has moved there. */
+const MOVE_MS = 1000;
 
 interface Pass {
   actor: Actor;
@@ -27,7 +29,17 @@ interface Pass {
 type EventListener = (member: Member, payload: unknown) => void;
 type MemberListener = (member: Member) => void;
 
-/** The SDKs' end of the socket. Only an SDK token gets in, and every event is then about that token's service alone. */
+/** The service that an instance may speak for: its token's. */
+export function serviceOfHello({ sdk }: Actor, hello: Pick<Hello, 'env' | 'service'>): ServiceRef {
+  if (sdk === undefined) throw forbidden('This needs an SDK token');
+  const { env, service } = sdk;
+  if ((hello.env ?? env) !== env || (hello.service ?? service) !== service) {
+    throw forbidden(`The token is for ${service} in ${env}, not ${hello.service ?? service} in ${hello.env ?? env}`);
+  }
+  return { env, service };
+}
+
+/** The SDKs' end of the link. Only an SDK token gets in, and every event is then about that token's service alone. */
 @Injectable()
 export class SdkGateway implements OnModuleInit {
   private readonly listeners = new Map<string, EventListener[]>();
@@ -38,6 +50,7 @@ export class SdkGateway implements OnModuleInit {
     private readonly authenticator: Authenticator,
     private readonly channels: Channels,
     private readonly lineage: Lineage,
+    private readonly sessions: SdkSessions,
     private readonly sockets: Sockets,
   ) {}
 
@@ -50,7 +63,7 @@ export class SdkGateway implements OnModuleInit {
     this.listeners.set(event, [...(this.listeners.get(event) ?? []), listener]);
   }
 
-  /** Hears when an instance connects, leaves (`socket.connected` is then false) or changes its status. */
+  /** Hears when an instance connects, leaves (`isConnected` is then false) or changes its status. */
   onMemberChange(listener: MemberListener): void {
     this.memberListeners.push(listener);
   }
@@ -58,6 +71,36 @@ export class SdkGateway implements OnModuleInit {
   /** Says that an instance's record has changed. */
   announce(member: Member): void {
     for (const listener of this.memberListeners) listener(member);
+  }
+
+  join(member: Member): void {
+    this.sessions.add(member, () => {
+      this.leave(member, true);
+      member.connection.socket?.disconnect(true);
+    });
+    member.channel.join(member);
+    this.announce(member);
+    // Last, so that an instance knows its fleet's size before it has a fleet limit to divide by it.
+    member.channel.greet(member);
+  }
+
+  leave(member: Member, hasMoved = false): void {
+    if (!member.isConnected) return;
+    this.sessions.remove(member);
+    member.channel.leave(member, serverTime(), hasMoved);
+    this.announce(member);
+    if (!hasMoved) return;
+    setTimeout(() => {
+      member.channel.moving.delete(member.record);
+      this.announce(member);
+    }, MOVE_MS).unref();
+  }
+
+  /** Drops an event that is past the instance's rate, and gives false. The answer to a snapshot is never dropped. */
+  hear(member: Member, event: string, payload: unknown): boolean {
+    const isAllowed = (event === LINK_EVENTS.ack && member.isAnswerDue) || member.messages.allows(performance.now());
+    if (isAllowed) this.dispatch(member, event, payload);
+    return isAllowed;
   }
 
   onModuleInit(): void {
@@ -84,12 +127,9 @@ export class SdkGateway implements OnModuleInit {
     const actor = await this.authenticator.byToken(auth.token);
     if (actor.sdk === undefined) throw forbidden('This needs an SDK token');
     const hello = parse(helloSchema, auth);
-    const { env, service } = actor.sdk;
-    if ((hello.env ?? env) !== env || (hello.service ?? service) !== service) {
-      throw forbidden(`The token is for ${service} in ${env}, not ${hello.service ?? service} in ${hello.env ?? env}`);
-    }
+    const service = serviceOfHello(actor, hello);
     this.admission.admit();
-    const channel = await this.channels.ensure(actor.sdk);
+    const channel = await this.channels.ensure(service);
     return {
       actor,
       hello,
@@ -99,33 +139,25 @@ export class SdkGateway implements OnModuleInit {
   }
 
   private welcome(socket: Socket, { actor, hello, channel, diverged }: Pass): void {
-    const member = new Member(socket, channel, hello, diverged, serverTime());
+    const member = new Member(socketConnection(socket), channel, hello, diverged, serverTime());
     const stopWatching = this.authenticator.watch(actor, () => socket.disconnect(true));
-    let second = 0;
-    let messages = 0;
-    socket.onAny((event: string, payload: unknown) => {
-      const now = Math.floor(performance.now() / 1000);
-      if (now !== second) [second, messages] = [now, 0];
-      const isAwaited = event === LINK_EVENTS.ack && member.isAnswerDue;
-      if (isAwaited || ++messages <= MOST_MESSAGES_PER_SECOND) this.dispatch(member, event, payload);
-    });
+    socket.onAny((event: string, payload: unknown) => member.isConnected && this.hear(member, event, payload));
     socket.on('disconnect', () => {
       stopWatching();
-      channel.leave(member, serverTime());
-      this.announce(member);
+      this.leave(member);
     });
-    channel.join(member);
-    this.announce(member);
-    // Last, so that an instance knows its fleet's size before it has a fleet limit to divide by it.
-    channel.greet(member);
+    this.join(member);
   }
 
-  private dispatch(member: Member, event: string, payload: unknown): void {
+  dispatch(member: Member, event: string, payload: unknown): void {
     for (const listener of this.listeners.get(event) ?? []) {
       try {
         listener(member, payload);
       } catch (error) {
-        log.error({ err: error, event, service: member.service, instance: member.instance }, 'socket event failed');
+        log.error(
+          { err: error, event, service: member.service, instance: member.instance },
+          'an event from an instance failed',
+        );
       }
     }
   }

@@ -33,7 +33,7 @@ export class Leases implements OnModuleInit {
   onModuleInit(): void {
     this.gateway.on(FLEET_EVENTS.demand, (member, payload) => this.answer(member, payload));
     this.gateway.onMemberChange((member) => {
-      if (!member.socket.connected) this.ledgerOf(member)?.remove(member);
+      if (!member.isConnected) this.ledgerOf(member)?.remove(member);
     });
     this.ticker.every('expire leases', UPKEEP_EVERY_MS, () => this.expire());
     this.ticker.every('swap fleet demand', SWAP_EVERY_MS, () => this.swap());
@@ -56,7 +56,7 @@ export class Leases implements OnModuleInit {
     const ledger = this.ledgerOf(member) ?? new Ledger();
     this.ledgers.set(serviceId(member), { env, service, ledger });
     const leases = ledger.lease(member, demand, performance.now());
-    if (leases.length > 0) member.socket.emit(FLEET_EVENTS.leases, leases);
+    if (leases.length > 0) member.connection.send(FLEET_EVENTS.leases, leases);
   }
 
   private expire(): void {

@@ -18,6 +18,8 @@ interface Envelope {
 export interface BusTopic<Message> {
   /** Reaches this node at once and the others soon. Every node hears it, so send names rather than contents. */
   publish(message: Message): void;
+  /** Like `publish`, for the other nodes only. It resolves once the database has the message. */
+  tellOthers(message: Message): Promise<void>;
   subscribe(listener: (message: Message) => Promise<void> | void): void;
 }
 
@@ -34,16 +36,17 @@ export class Bus implements OnModuleInit, BeforeApplicationShutdown {
   ) {}
 
   topic<Message>(topic: string): BusTopic<Message> {
+    const tellOthers = async (message: Message): Promise<void> => {
+      if (this.node.isAlone) return;
+      const pieces = toPieces(JSON.stringify({ from: this.node.id, topic, message } satisfies Envelope));
+      await this.database.query('SELECT pg_notify($1, piece) FROM unnest($2::text[]) AS piece', [CHANNEL, pieces]);
+    };
     return {
       publish: (message) => {
         this.deliver(topic, message);
-        if (this.node.isAlone) return;
-        const envelope: Envelope = { from: this.node.id, topic, message };
-        void this.ticker.once('notify other nodes', async () => {
-          const pieces = toPieces(JSON.stringify(envelope));
-          await this.database.query('SELECT pg_notify($1, piece) FROM unnest($2::text[]) AS piece', [CHANNEL, pieces]);
-        });
+        void this.ticker.once('notify other nodes', () => tellOthers(message));
       },
+      tellOthers,
       subscribe: (listener) => void this.listeners.set(topic, [...(this.listeners.get(topic) ?? []), listener]),
     };
   }

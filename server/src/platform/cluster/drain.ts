@@ -25,6 +25,8 @@ export class Drain {
     this.hasBegun = true;
     // With no other node the instances have nowhere to go, and waiting would only lengthen a restart.
     if (this.peers.count === 0) return;
+    // The instances that use HTTP move to another home with their next request.
+    this.peers.announceLeaving();
     const instances = [...this.sockets.io.sockets.sockets.values()];
     const perBatch = Math.ceil(instances.length / BATCHES);
     for (let batch = 0; batch < BATCHES; batch++) {

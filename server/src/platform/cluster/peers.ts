@@ -33,7 +33,9 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
   private others: string[] = [];
   private readonly entries = new Map<string, Entry>();
   private readonly unshared = new Set<Entry>();
+  private readonly leaving = new Set<string>();
   private readonly arrivals: BusTopic<string>;
+  private readonly departures: BusTopic<string>;
 
   constructor(
     private readonly database: DataSource,
@@ -42,10 +44,25 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
     bus: Bus,
   ) {
     this.arrivals = bus.topic('node-arrived');
+    this.departures = bus.topic('node-leaving');
   }
 
   get count(): number {
     return this.others.length;
+  }
+
+  /** The other live nodes. */
+  get ids(): readonly string[] {
+    return this.others;
+  }
+
+  /** The live nodes that are not shutting down, this one included. */
+  get staying(): string[] {
+    return [this.node.id, ...this.others].filter((id) => !this.leaving.has(id));
+  }
+
+  announceLeaving(): void {
+    this.departures.publish(this.node.id);
   }
 
   view<Value>(topic: string, readOwn: (service: ServiceRef) => Value): SharedView<Value> {
@@ -61,6 +78,7 @@ export class Peers implements OnModuleInit, BeforeApplicationShutdown {
     if (this.node.isAlone) return;
     await this.checkIn();
     this.arrivals.subscribe((id) => (id === this.node.id ? undefined : this.checkIn()));
+    this.departures.subscribe((id) => void this.leaving.add(id));
     this.arrivals.publish(this.node.id);
     this.ticker.every('check in', CHECK_IN_EVERY_MS, () => this.checkIn());
     this.ticker.every('share views', SHARE_EVERY_MS, () => this.share());

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { BOUNDS, ofrepApi, quoteLongIntegers, type Endpoint } from '@spillway/contract';
+import { BOUNDS, instancesApi, ofrepApi, quoteLongIntegers, type Endpoint } from '@spillway/contract';
 import express, { type Request, type Response } from 'express';
 import pLimit from 'p-limit';
 import { checkBody, TAKE_LARGE, type CheckedBody } from './check-body.js';
 import { invalid, Refusal } from './problem.js';
 
-/** A caller with a long id must still get its flag, or a kill switch would miss it. */
-const TAKE_ATTRIBUTES: Endpoint[] = [ofrepApi.evaluate, ofrepApi.evaluateAll];
+/** A caller with a long id, or an instance with one huge gauge, must still be answered, or a kill switch would miss it. */
+const TAKE_LONG_INTEGERS: Endpoint[] = [ofrepApi.evaluate, ofrepApi.evaluateAll, instancesApi.sync];
 
 const readerOf = (limit: number): ((request: Request, response: Response) => Promise<void>) =>
   promisify<Request, Response>(express.text({ type: 'application/json', limit }));
@@ -48,7 +48,7 @@ export async function readJsonBody(endpoint: Endpoint, request: Request, respons
   const checked =
     takesLarge && text.length > LONGEST_ON_MAIN_THREAD
       ? await oneAtATime(checkOnOwnThread, endpoint, text)
-      : checkBody(endpoint.body, TAKE_ATTRIBUTES.includes(endpoint) ? quoteLongIntegers(text) : text);
+      : checkBody(endpoint.body, TAKE_LONG_INTEGERS.includes(endpoint) ? quoteLongIntegers(text) : text);
   if ('unreadable' in checked) throw new UnreadableBody(checked.unreadable);
   if (!checked.ok) throw invalid(checked.faults);
   return checked.value;

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { NestExpressApplication } from '@nestjs/platform-express';
+import { instancesApi } from '@spillway/contract';
 import compression from 'compression';
 import express, { type NextFunction, type Request, type Response } from 'express';
 import helmet from 'helmet';
@@ -17,7 +18,8 @@ function logRequest(request: ActorRequest, response: Response, next: NextFunctio
     const { method, actor } = request;
     const route = (request.route as { path?: string } | undefined)?.path;
     const ms = Math.round(performance.now() - startedAt);
-    log[method === 'GET' ? 'debug' : 'info'](
+    const isRoutine = method === 'GET' || route === instancesApi.sync.path;
+    log[isRoutine ? 'debug' : 'info'](
       { method, route, status: response.statusCode, ms, actor: actor?.name },
       'request',
     );

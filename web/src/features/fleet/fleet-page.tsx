@@ -42,7 +42,8 @@ export default function FleetPage(): ReactNode {
           {({ instances }) => {
             if (instances.length === 0) return <NoInstances />;
             const found = instances.filter(
-              (each) => (!service || each.service === service) && matches(each.id, each.service, each.sdk),
+              (each) =>
+                (!service || each.service === service) && matches(each.id, each.service, each.sdk, each.transport),
             );
             const shown = show === 'trouble' ? found.filter(needsAttention) : found;
             if (found.length === 0) return <NoMatch />;

@@ -11,6 +11,7 @@ import { Time } from '../../ui/time';
 import { useFleetText } from './messages';
 
 const NAMED_REFUSALS = 5;
+const TRANSPORTS = { websocket: 'WebSocket', http: 'HTTP' };
 
 export function InstanceStatus({
   instance: { connected, status, lagMs, warnings, refusedKeys },
@@ -125,6 +126,7 @@ export function InstanceTable({ instances, wholeFleet }: { instances: Instance[]
           ),
         },
         { label: t.sdk, phone: 'hidden', cell: ({ sdk }) => sdk },
+        { label: t.transport, phone: 'hidden', cell: ({ transport }) => TRANSPORTS[transport] },
         {
           label: t.since,
           phone: 'hidden',
