@@ -1,10 +1,8 @@
 // Each release's own SDK against today's server.
-import { once } from 'node:events';
-import { createServer, request as forward } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { deferredApi, instancesApi, metricsApi, settingsApi, switchesApi } from '@spillway/contract';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { folderOf, runCli } from '../support/cli.js';
+import { startHttpProxy } from '../support/http-proxy.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { unpack, VERSIONS } from './archive.js';
 import { env, reason, RULE_FILE } from './scenario.js';
@@ -12,19 +10,6 @@ import { env, reason, RULE_FILE } from './scenario.js';
 let server: TestServer;
 beforeAll(async () => void (server = await startServer()));
 afterAll(() => server.stop());
-
-/** A proxy that passes no WebSocket, which leaves an instance to poll. */
-async function withoutWebSockets(url: string): Promise<string> {
-  const proxy = createServer((request, response) => {
-    const onward = forward(url + request.url, { headers: request.headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
-    );
-    request.pipe(onward.on('error', () => response.destroy()));
-  }).on('upgrade', (_, socket) => socket.end('HTTP/1.1 400 Bad Request\r\n\r\n'));
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => proxy.close().closeAllConnections());
-  return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
-}
 
 describe.each(VERSIONS)('the SDK of %s', (version) => {
   const { Spillway } = unpack(version).load('index');
@@ -48,7 +33,7 @@ describe.each(VERSIONS)('the SDK of %s', (version) => {
   }
 
   it.each(['WebSocket', 'polling'])('obeys kill switches, limits, breakers and settings over %s', async (link) => {
-    const url = link === 'polling' ? await withoutWebSockets(server.url) : server.url;
+    const url = link === 'polling' ? (await startHttpProxy(server.url)).url : server.url;
     const { spillway, service, at } = await connect(link.toLowerCase(), url);
     const admitted = (key) => Array.from({ length: 9 }).filter(() => spillway.tryAcquire(key).allowed).length;
     expect(spillway.status().warnings.some((text) => text.includes('polls'))).toBe(link === 'polling');

@@ -2,9 +2,11 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { snapshotAt, startMockServer } from '../../sdk/test/mock-server.js';
+import { startHttpProxy } from '../support/http-proxy.js';
 import { freePort, startScript } from '../support/processes.js';
 import { lacks } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
+import { startServer } from '../support/server.js';
 
 const FLEET_LIMIT = { rules: { pay: { limits: [{ rate: '100/s', scope: 'fleet' }] } } };
 
@@ -38,6 +40,14 @@ describe('a script that uses the SDK', () => {
     const { url } = await startMockServer(snapshotAt(4), { webSockets });
     const status = await statusAtExit({ url, readyTimeoutMs: 60_000 }, 'await spillway.ready()');
     expect(status).toMatchObject({ source: 'server', connected: true, revision: 4 });
+  });
+
+  it('ends without close() while the server holds its HTTP request', async () => {
+    const server = await startServer();
+    onTestFinished(async () => void (await server.stop()));
+    const { url } = await startHttpProxy(server.url);
+    const options = { url, token: await server.sdkToken('shop'), readyTimeoutMs: 60_000 };
+    expect(await statusAtExit(options, 'await spillway.ready()')).toMatchObject({ connected: true, warnings: [] });
   });
 
   it('ends when it closes while reconnecting', async () => {

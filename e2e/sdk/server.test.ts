@@ -1,13 +1,11 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer, request as forward } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { instancesApi } from '@spillway/contract';
 import { Spillway } from '@spillway/sdk';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startInstances } from '../support/sdk-instances.js';
 import { scratchFolder } from '../support/processes.js';
+import { startHttpProxy } from '../support/http-proxy.js';
 import { startServer, type TestServer } from '../support/server.js';
 
 let server: TestServer;
@@ -75,22 +73,18 @@ describe('the SDK and a real server', () => {
     expect(instance!.status().warnings[0]).toContain('The token is for mine in production');
   });
 
-  it('obeys through a proxy that drops WebSockets', async () => {
+  it('obeys through a proxy that drops WebSockets, by polling until the server has POST /sync', async () => {
     const { options, degrade } = await serviceWithPoints('polled');
-    const statuses: unknown[] = [];
-    const proxy = createServer((request, response) => {
-      const headers = { ...request.headers, upgrade: '', connection: 'close' };
-      forward(server.url + request.url, { headers }, (answer) => {
-        statuses.push(answer.statusCode);
-        answer.pipe(response.writeHead(answer.statusCode!, answer.headers));
-      }).end();
-    }).listen(0, '127.0.0.1');
-    await once(proxy, 'listening');
-    onTestFinished(() => void proxy.close());
-    const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
-    const [instance] = await startInstances(1, () => ({ ...options, url }));
-    await expect.poll(() => statuses).toContain(304);
+    const proxy = await startHttpProxy(server.url);
+    proxy.hides = ({ method }) => method === 'POST';
+    const [instance] = await startInstances(1, () => ({ ...options, url: proxy.url }));
     await degrade();
     await expect.poll(() => instance!.isDegraded('points')).toBe(true);
+    expect(instance!.status().warnings).toEqual([expect.stringContaining('polls')]);
+    proxy.hides = () => false;
+    await expect
+      .poll(() => server.call(instancesApi.list, { env: 'production', service: 'polled' }))
+      .toMatchObject({ instances: [{ transport: 'http', status: 'applied' }] });
+    expect(instance!.status().warnings).toEqual([]);
   });
 });

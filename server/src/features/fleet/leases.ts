@@ -3,6 +3,7 @@ import { FLEET_EVENTS, fleetDemandSchema } from '@spillway/contract';
 import { serviceId, type ServiceRef } from '../../platform/actor.js';
 import { Peers, type SharedView } from '../../platform/cluster/peers.js';
 import { Ticker } from '../../platform/ticker.js';
+import { FleetSizes } from '../delivery/fleet-sizes.js';
 import { SdkGateway } from '../delivery/sdk-gateway.js';
 import type { Member } from '../delivery/member.js';
 import { Ledger, type Summary } from './ledger.js';
@@ -22,6 +23,7 @@ export class Leases implements OnModuleInit {
   private readonly details: SharedView<Summary[]>;
 
   constructor(
+    private readonly fleetSizes: FleetSizes,
     private readonly gateway: SdkGateway,
     private readonly ticker: Ticker,
     peers: Peers,
@@ -55,7 +57,9 @@ export class Leases implements OnModuleInit {
     const { env, service } = member;
     const ledger = this.ledgerOf(member) ?? new Ledger();
     this.ledgers.set(serviceId(member), { env, service, ledger });
-    const leases = ledger.lease(member, demand, performance.now());
+    // The instance may have written its demand before it heard that the fleet has grown.
+    const fleetSize = Math.max(demand.fleetSize, this.fleetSizes.sizeOf(member.channel).instances);
+    const leases = ledger.lease(member, { ...demand, fleetSize }, performance.now());
     if (leases.length > 0) member.connection.send(FLEET_EVENTS.leases, leases);
   }
 
