@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { instancesApi } from '@spillway/contract';
 import { Spillway } from '@spillway/sdk';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startInstances } from '../support/sdk-instances.js';
 import { scratchFolder } from '../support/processes.js';
 import { startHttpProxy } from '../support/http-proxy.js';
