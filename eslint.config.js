@@ -31,7 +31,10 @@ export default defineConfig(
   {
     files: tests.map((pattern) => [pattern, '**/*.{ts,tsx}']),
     extends: [tseslint.configs.recommended],
-    rules: { '@typescript-eslint/no-explicit-any': 'off' },
+    rules: {
+      '@typescript-eslint/no-explicit-any': 'off',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
   },
   { files: ['web/src/**'], extends: [reactHooks.configs.flat.recommended] },
   importRules.map((rule) => ({ ...rule, ignores: tests })),

@@ -55,7 +55,9 @@ export class Timekeeper implements OnApplicationBootstrap {
     const reckoning = reckon(last ?? undefined, reading.wall, counted);
     this.followedMs = reckoning.followedMs;
     this.adopt(reckoning, reading);
-    await this.ticker.once(WORK, async () => void (await this.store(this.database.manager, reckoning, reading)));
+    await this.ticker.once(WORK, async () => {
+      await this.store(this.database.manager, reckoning, reading);
+    });
   }
 
   /** By now every feature has said what a step must move. */
