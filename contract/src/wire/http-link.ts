@@ -1,5 +1,6 @@
 // The link over plain HTTP. Each request to `POST /sync` is a hello with events, and each answer is events.
 import * as z from 'zod';
+import { list } from '../values/list.js';
 import { helloSchema } from './link.js';
 
 export const HTTP_LINK = {
@@ -23,7 +24,7 @@ const linkEventSchema = z.object({
 export type LinkEvent = z.output<typeof linkEventSchema>;
 
 export const syncRequestSchema = helloSchema.omit({ token: true }).extend({
-  events: z.array(linkEventSchema).max(HTTP_LINK.mostEvents).optional(),
+  events: list(linkEventSchema, HTTP_LINK.mostEvents).optional(),
   /** How long the server may hold the request while it has nothing new. */
   waitMs: z.number().int().min(0).max(HTTP_LINK.longestWaitMs).optional(),
   /** Asks for the whole snapshot, whatever is in force. */

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { BOUNDS } from '../values/bounds.js';
 import { line, plainName } from '../values/fields.js';
+import { list } from '../values/list.js';
 import { quote } from '../values/suggest.js';
 import { snapshotNameSchema } from './snapshot.js';
 
@@ -68,11 +69,11 @@ export const syncStatusSchema = z.object({
   applied: snapshotNameSchema.nullable(),
   /** The latest snapshot, if the instance would take none of it. */
   refused: snapshotNameSchema.extend({ reason: z.string().max(1000) }).optional(),
-  refusedKeys: z.array(keyRefusalSchema).max(REFUSAL_BOUNDS.keys).optional(),
+  refusedKeys: list(keyRefusalSchema, REFUSAL_BOUNDS.keys).optional(),
   /** How many did not fit in `refusedKeys`. */
   moreRefusedKeys: z.number().int().min(0).optional(),
   /** What an operator should know about this instance, such as an override file in force. */
-  warnings: z.array(z.string().max(500)).max(20).optional(),
+  warnings: list(z.string().max(500), 20).optional(),
 });
 export type SyncStatus = z.output<typeof syncStatusSchema>;
 
@@ -95,7 +96,7 @@ export const helloSchema = z.object({
   /** Language and version, such as `node/0.1.0`. */
   sdk: line(100),
   /** What it enforces, by the names in `CAPABILITIES`; others are ignored. Without it, it is taken for release 0.1.0. */
-  capabilities: z.array(z.string()).max(1000).optional(),
+  capabilities: list(z.string(), 1000).optional(),
   session: sdkSessionSchema.optional(),
   standing: syncStatusSchema,
 });
