@@ -50,7 +50,7 @@ function withReadableSwitch(lastGood: CompiledRule, rule: UnreadRule): CompiledR
 
 function isUnchanged(sent: UnreadEntry, { sent: before, refusals }: ReadEntry): boolean {
   if (sent === before) return true;
-  // A file on disk may be damaged or edited under its stamp, and the server's copy must put that right.
+  // A kill switch must apply even if the stamp is wrong.
   const isSound = refusals.length === 0 && sent.percent === before.percent && sent.force === before.force;
   return isSound && sent.stamp !== undefined && sent.stamp === before.stamp;
 }

@@ -63,6 +63,12 @@ export function readSnapshot(content: Content, instance: string, before?: Readin
   return { entries, settings: read.settings, refusals: refusals.concat(read.refusals) };
 }
 
+/** The same reading, such that the next snapshot's entries are all read again, whatever their stamps. */
+export function withoutStamps(reading: Reading): Reading {
+  const entries = new Map([...reading.entries].map(([key, entry]) => [key, { ...entry, sent: { key } }]));
+  return { ...reading, entries };
+}
+
 export function servedBy({ entries, settings }: Reading, revision: number): Served {
   return { revision, keys: Array.from(entries.values(), ({ served }) => served), settings };
 }

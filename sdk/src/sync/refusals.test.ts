@@ -121,12 +121,16 @@ describe('a kill switch lands', () => {
     expect(restarted.status().refusedKeys.map(({ key }) => key)).toEqual(['', 'k', 'size']);
   });
 
-  it("from the server, over a cache that was damaged under the same snapshot's name", async () => {
+  it.each([
+    ['share', '"percent":100', '"percent":0'],
+    ['rule', '"mode":"enforce"', '"mode":"shadow"'],
+  ])('from the server, over a cache whose %s was edited and kept its stamp', async (_, from, to) => {
     const cacheDir = scratchFolder();
-    const { server, spillway } = await connectedAt(at(1, [{ key: 'k', percent: 100, guards: {} }]), { cacheDir });
+    const entry = { key: 'k', percent: 100, guards: { degrade: { mode: 'enforce' } } };
+    const { server, spillway } = await connectedAt(at(1, [entry]), { cacheDir });
     await spillway.close();
     const file = join(cacheDir, readdirSync(cacheDir)[0]);
-    writeFileSync(file, readFileSync(file, 'utf8').replace('"percent":100', '"percent":0'));
+    writeFileSync(file, readFileSync(file, 'utf8').replace(from, to));
     const restarted = start({ url: server.url, cacheDir });
     expect(restarted.isDegraded('k')).toBe(false);
     await expect.poll(() => restarted.isDegraded('k')).toBe(true);

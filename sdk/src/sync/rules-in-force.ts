@@ -10,7 +10,7 @@ import { checkSnapshot, nameOf, withDelta, type UnreadSnapshot } from './check-s
 import { describeError } from './describe-error.js';
 import type { Notices } from './notices.js';
 import { layOver, NO_OVERRIDES, type Overrides } from './overrides.js';
-import { readSnapshot, servedBy, type Content, type Reading } from './read-snapshot.js';
+import { readSnapshot, servedBy, withoutStamps, type Content, type Reading } from './read-snapshot.js';
 import type { Source, SyncHost } from './types.js';
 
 const NOTHING: Reading = { entries: new Map(), settings: new Map(), refusals: [] };
@@ -39,7 +39,9 @@ export class RulesInForce {
 
   /** Starts on a snapshot from disk. What cannot be read in it is taken from `earlier`, the oldest of which is first. */
   startFrom(snapshot: UnreadSnapshot, trusted: boolean, earlier: readonly Content[]): void {
-    const read = (before: Reading, content: Content): Reading => readSnapshot(content, this.expected.instance, before);
+    // An entry on disk may have been damaged or edited, and still have its stamp. The server's copy must replace it.
+    const read = (before: Reading, content: Content): Reading =>
+      withoutStamps(readSnapshot(content, this.expected.instance, before));
     this.swap(snapshot, [...earlier, snapshot].reduce(read, NOTHING), 'cache', this.overrides);
     this.trusted = trusted;
   }
