@@ -84,6 +84,16 @@ it('sends nothing to a client that holds a revision of another history', async (
   expect(await listed()).toMatchObject([{ status: 'ahead' }]);
 });
 
+it('leaves a client out of a receipt while it holds another history, though it never left', async () => {
+  const { at, events } = await clientOf('restarted');
+  const { epoch, revision, hash } = (await events()).snapshot;
+  const receipt = () => server.call(instancesApi.delivery, { ...at, query: { revision } });
+  await events({ standing: { applied: { epoch, revision, hash: 'x' } } });
+  expect(await receipt()).toMatchObject({ applied: 0, stragglers: [{ refusal: expect.stringContaining('lost') }] });
+  await events({ standing: { applied: { epoch, revision, hash } } });
+  expect(await receipt()).toMatchObject({ applied: 1, total: 1 });
+});
+
 it('refuses what is wrong, too large or too frequent, and says why', async () => {
   const { post, listed } = await clientOf('bounded');
   for (const [more, status, detail] of [

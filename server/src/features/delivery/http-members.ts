@@ -100,7 +100,7 @@ export class HttpMembers implements OnModuleInit {
     // Of a request that was overtaken, only the reports are still true.
     const events = (request.events ?? []).filter(({ event }) => !isLate || event === LINK_EVENTS.report);
     for (const event of events) this.hear(visitor, event, request.session !== undefined);
-    if (!isLate) this.noteStanding(visitor, request, claim);
+    if (!isLate) this.noteStanding(visitor, visit, claim);
     return {
       fleet: this.fleetSizes.sizeOf(channel),
       wantsCode: !visitor.hasSentCode,
@@ -138,9 +138,16 @@ export class HttpMembers implements OnModuleInit {
       visitor.hasSentCode = true;
   }
 
-  private noteStanding(visitor: Visitor, { standing, waitMs = 0, leaving, session }: SyncRequest, claim: Claim): void {
+  private noteStanding(visitor: Visitor, { request, diverged }: Visit, claim: Claim): void {
+    const { standing, waitMs = 0, leaving, session } = request;
+    const { record } = visitor.member;
     visitor.expiresAt = performance.now() + waitMs + LINK_TIMING.pingTimeoutMs;
     this.gateway.dispatch(visitor.member, LINK_EVENTS.heartbeat, standing);
+    // A client with no session may restart with another snapshot, and still be the same member.
+    if (record.diverged !== diverged) {
+      record.diverged = diverged;
+      this.gateway.announce(visitor.member);
+    }
     if (!leaving) return;
     this.gateway.leave(visitor.member);
     // An earlier request that is still on its way must not bring it back.

@@ -13,6 +13,8 @@ const PATIENCE_MS = 2000;
 export class Lineage {
   /** A fleet that reconnects asks the same question many times over. */
   private readonly answers = new LRUCache<string, Promise<boolean>>({ max: 10_000, ttl: PATIENCE_MS });
+  /** Instances that use HTTP ask with every request, and one failed query must not undo an earlier answer. */
+  private readonly lastAnswers = new LRUCache<string, boolean>({ max: 10_000 });
 
   constructor(private readonly database: DataSource) {}
 
@@ -31,15 +33,19 @@ export class Lineage {
     return known !== undefined && (known.isBeyond || (known.changedAt !== null && !isDatedAt(held, known.changedAt)));
   }
 
-  /** For an instance that arrives holding `held`. With the database away it is let in, to be served what there is. */
+  /** Whether an instance's snapshot `held` is lost. If the database does not answer, the last answer stands, or else no. */
   async hasDiverged(current: Snapshot, held: SnapshotName | null): Promise<boolean> {
     if (held === null) return false;
     if (compareSnapshots(held, current) === 0 && held.hash.startsWith(withContent(current.hash, ''))) return false;
     const question = [serviceId(current), current.epoch, held.epoch, held.revision, held.hash].join('/');
-    const answer =
-      this.answers.get(question) ??
-      Promise.race([this.isLost(current, held).catch(() => false), sleep(PATIENCE_MS, false, { ref: false })]);
+    const answer = this.answers.get(question) ?? this.ask(question, current, held);
     this.answers.set(question, answer, { noUpdateTTL: true });
     return answer;
+  }
+
+  private async ask(question: string, current: Snapshot, held: SnapshotName): Promise<boolean> {
+    const asked = this.isLost(current, held).then((isLost) => this.lastAnswers.set(question, isLost));
+    await Promise.race([asked.catch(() => undefined), sleep(PATIENCE_MS, undefined, { ref: false })]);
+    return this.lastAnswers.get(question) ?? false;
   }
 }
