@@ -11,7 +11,7 @@ export const CAPABILITIES_HEADER = 'spillway-capabilities';
 /** An option of the Node SDK, for a host such as the sidecar: the capabilities that it must not declare. */
 export const LACKS: unique symbol = Symbol.for('spillway.lacks');
 
-/** Likewise: the name that such a host goes by, in place of `node`. */
+/** Another such option: the host's name, in place of `node`. */
 export const HOST_NAME: unique symbol = Symbol.for('spillway.host-name');
 
 /** Every instance obeys the switch. Without this section, a share in shadow mode would degrade real calls. */
@@ -73,7 +73,7 @@ export interface CutRule {
   missing: string[];
 }
 
-/** What an instance with these capabilities is sent of a rule. No guard is made stricter. */
+/** The parts of a rule that are sent to an instance with these capabilities. No guard is made stricter. */
 export function cutRule(rule: CompiledRule, capabilities: readonly string[]): CutRule {
   const missing = new Set<string>();
   const has = (name: string): boolean => {

@@ -6,10 +6,10 @@ import { BOUNDS } from '../values/bounds.js';
 import { jsonBytes } from '../values/json.js';
 
 export const MOST_CODE_RULES_BYTES = 256 * 1024;
-/** Room for all of the message but its entries. */
+/** Bytes reserved for the parts of the message other than its entries. */
 const ENVELOPE_BYTES = 64;
 
-/** Each rule is checked when it is read, so that one from a later SDK spoils no other. */
+/** Each rule is checked when it is read, so that an unreadable one from a later SDK affects no other. */
 export const codeRulesSchema = z.object({
   rules: z.array(z.object({ key: z.string(), rule: z.unknown() })).max(BOUNDS.rulesPerService),
   /** False if some rules did not fit, so that nothing is known of a key that is not listed. */

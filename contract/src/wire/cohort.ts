@@ -1,5 +1,5 @@
 // A value's place in a key's cohorts: 32-bit FNV-1a over the UTF-8 of the key, a zero byte and the value, then
-// MurmurHash3's finaliser, scaled to [0, 100). `contract/cases` holds every SDK to it.
+// MurmurHash3's finaliser, scaled to [0, 100). `contract/cases` tests every SDK against it.
 
 const FNV_OFFSET = 0x811c9dc5 | 0;
 const FNV_PRIME = 0x01000193;

@@ -13,11 +13,11 @@ const leastOne = z.number().int().min(1);
 const percent = z.number().min(0).max(100);
 const mode = z.enum(['enforce', 'shadow']);
 
-/** A field that an instance declares by itself, apart from its guard. */
+/** A field that has its own capability, separate from its guard's. */
 export interface Feature {
   /** What an instance that lacks it loses: the field alone, or the guard, if the rest would be stricter or wrong. */
   without: 'field' | 'guard';
-  /** The value that asks for nothing, if the field is always sent. */
+  /** The value that turns the feature off, for a field that is always sent. */
   unused?: unknown;
 }
 
@@ -100,7 +100,7 @@ const GUARDS = {
   }),
   timeout: z.strictObject({ afterMs: positive }),
   retry: z.strictObject({ attempts: leastOne, backoffMs: amount, maxBackoffMs: amount, budgetPercent: amount, mode }),
-  // Each field is laid over the code's own, so none is filled in. With no `on`, it answers for every reason.
+  // Each field replaces the same field in code, so none has a default. With no `on`, it answers for every reason.
   fallback: z.strictObject({
     value: (z.unknown() as z.ZodType<Json>).optional(),
     on: z.array(z.enum(REASONS)).optional(),

@@ -40,7 +40,7 @@ export function deltaBetween(base: Compiled, { keys, settings, ...head }: Compil
   };
 }
 
-/** It looks at no more of an entry than its key, so the result is as unchecked as a snapshot that has just arrived. */
+/** It reads only each entry's key, so the result must be checked like a snapshot that has just arrived. */
 export function applyDelta(held: Compiled, { base, removedKeys, removedSettings, ...delta }: Delta): Compiled {
   const keys = byKey(held.keys);
   const settings = byKey(held.settings);

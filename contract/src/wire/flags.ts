@@ -5,7 +5,7 @@ import { cohortPosition, cohortSeed } from './cohort.js';
 
 export const FLAGS_PATH = '/ofrep/v1/evaluate/flags';
 
-/** Before a setting's key, it reaches the setting even where a rule has the same key. */
+/** A prefix that selects the setting, even if a rule has the same key. */
 const SETTING_PREFIX = 'setting:';
 
 /** OFREP lets an answer leave its metadata out, but Java's provider then throws, even on an error. */

@@ -23,14 +23,14 @@ export const FLEET_EVENTS = {
 /** How long a share may be used. */
 export const LEASE_MS = 5000;
 
-/** The most limits in one message. An instance keeps to its even part of any others. */
+/** The most limits in one message. For any others, an instance uses an even share. */
 export const MOST_FLEET_LIMITS = 1000;
 
 /** Demand is cut off at this many times the limit. */
 export const MOST_DEMAND = 10_000;
 
 export const fleetDemandSchema = z.object({
-  /** The fleet's size as the instance knows it. The parts of those who are not heard from are kept for them. */
+  /** The fleet's size as the instance knows it. Instances that send no demand keep their even shares. */
   fleetSize: z.number().min(1),
   limits: z
     .array(
@@ -38,7 +38,7 @@ export const fleetDemandSchema = z.object({
         key: z.string().max(BOUNDS.keyLength),
         name: z.string().max(2 * BOUNDS.nameLength),
         mode: z.enum(FLEET_MODES),
-        /** Present to ask for a lease: what its callers have lately asked for, as a multiple of the whole limit. */
+        /** Present to ask for a lease: its recent rate of calls, as a multiple of the whole limit. */
         demand: z.number().min(0).max(MOST_DEMAND).optional(),
       }),
     )

@@ -15,7 +15,7 @@ export const LINK_TIMING = { pingIntervalMs: 5000, pingTimeoutMs: 10_000, heartb
 export const MOST_MESSAGE_BYTES = 1024 * 1024;
 
 export const LINK_EVENTS = {
-  /** Server to SDK: a `Snapshot`. Sent on connecting, and whenever a delta will not do. */
+  /** Server to SDK: a `Snapshot`. Sent on connecting, and whenever a delta is not possible. */
   snapshot: 'snapshot',
   /** Server to SDK: a `Delta` against the snapshot that it has acknowledged, if it has declared `deltas`. */
   delta: 'delta',
@@ -95,7 +95,7 @@ export const helloSchema = z.object({
   instance: line(200),
   /** Language and version, such as `node/0.1.0`. */
   sdk: line(100),
-  /** What it enforces, by the names in `CAPABILITIES`; others are ignored. Without it, it is taken for release 0.1.0. */
+  /** What it enforces, by the names in `CAPABILITIES`; others are ignored. Without it, it is treated as release 0.1.0. */
   capabilities: list(z.string(), 1000).optional(),
   session: sdkSessionSchema.optional(),
   standing: syncStatusSchema,

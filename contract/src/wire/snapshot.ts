@@ -8,10 +8,10 @@ const percent = z.number().min(0).max(100);
 const json = z.unknown() as z.ZodType<Json>;
 
 export const snapshotNameSchema = z.object({
-  /** Rises when an operator declares that the database has gone back in time. */
+  /** Rises when an operator declares that the database was restored from a backup. */
   epoch: counter,
   revision: counter,
-  /** Of the content as it is sent, so that two histories, or two forms, of one revision are told apart. */
+  /** Of the content as it is sent, so that two histories, or two forms, of one revision have different names. */
   hash: z.string().max(64),
 });
 export type SnapshotName = z.output<typeof snapshotNameSchema>;

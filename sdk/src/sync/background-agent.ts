@@ -3,16 +3,16 @@ import { Agent as HttpsAgent } from 'node:https';
 import { isIP, type Socket } from 'node:net';
 
 /**
- * Node stays alive for a TCP connect in progress even on an unreferenced socket, so one that gets no answer is given
- * up quickly. Every fourth try is patient, for a network that is really that slow.
+ * Node stays alive for a TCP connect in progress even on an unreferenced socket, so one that gets no answer is ended
+ * quickly. Every fourth try waits longer, for a network that is really that slow.
  */
 export const connectPatienceMs = (failures: number): number => (failures % 4 === 3 ? 2000 : 800);
 
 function abandonSlowConnect(socket: Socket, patienceMs: number, host: string): void {
-  // A name lookup cannot be called off, so giving up on a slow one would gain nothing.
+  // A name lookup cannot be cancelled, so ending a slow one would gain nothing.
   let isLookingUp = isIP(host) === 0;
   const timer = setTimeout(() => {
-    // After a blocked event loop, timers run before the news that the socket did connect.
+    // After a blocked event loop, timers run before the socket's `connect` event.
     setImmediate(() => {
       if (socket.connecting && !isLookingUp) socket.destroy(new Error('no answer'));
     });

@@ -3,7 +3,7 @@ import { snapshotHeadSchema, snapshotNameSchema } from '@spillway/contract';
 import type { CompiledEntry, Delta, Snapshot, SnapshotName } from '@spillway/contract';
 import * as z from 'zod';
 
-/** No more than every key needs. All else is checked entry by entry, so that one fault spoils no other key. */
+/** Only the fields that all keys depend on. The rest is checked entry by entry, so that an error affects one key. */
 const envelopeSchema = snapshotHeadSchema.extend({ keys: z.array(z.unknown()), settings: z.unknown().optional() });
 
 export type UnreadSnapshot = z.output<typeof envelopeSchema>;
@@ -26,7 +26,7 @@ export function checkSnapshot(input: unknown, expected: { env?: string; service?
   return checked.value;
 }
 
-/** The snapshot that a delta makes of the one held. Undefined if in doubt: the server then sends the whole. */
+/** Applies a delta to `held`. Undefined if it does not fit: the server then sends the whole snapshot. */
 export function withDelta(held: UnreadSnapshot, input: unknown): unknown {
   const delta = deltaEnvelopeSchema.safeParse(input).data;
   const isKeyed = (entries: unknown): boolean => Array.isArray(entries) && entries.every(isRecord);

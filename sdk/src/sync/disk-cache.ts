@@ -19,18 +19,18 @@ export interface Cached<Snapshot = UnreadSnapshot> {
   lastGood?: Content;
   /** The servers that the instance was set to use. */
   urls: readonly string[];
-  /** The last known fleet size, so that a restart in an outage keeps to its part of a fleet limit. */
+  /** The last known fleet size, so that a restart in an outage uses only its share of a fleet limit. */
   instances: number;
 }
 
 /**
  * The last applied snapshot, on disk. A token belongs to one service of one environment of one install, so the file
- * is named and marked by the token: no other's can be taken for it, and nobody without the token can plant one.
+ * is named and marked by the token. Another token's file is never used, and nobody without the token can forge one.
  */
 export class DiskCache {
   private readonly name: string;
   private readonly owner: string;
-  /** A delta leaves most entries as they were, and writing them all out again would hold up the event loop. */
+  /** A delta leaves most entries as they were, and writing them all out again would block the event loop. */
   private readonly entryTexts = new WeakMap<object, string>();
   private waiting?: Cached;
   /** The latest save, if it could not be written. */
@@ -80,7 +80,7 @@ export class DiskCache {
     await this.writing;
   }
 
-  /** Found late, because a user with no home makes `userCacheDir` throw. */
+  /** Not computed in the constructor, because `userCacheDir` throws for a user with no home folder. */
   private get path(): string {
     return resolve(this.folder ?? userCacheDir(), this.name);
   }

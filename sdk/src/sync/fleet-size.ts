@@ -3,7 +3,7 @@ const SHRINK_AFTER_MS = 6000;
 
 /**
  * How many instances share the fleet's limits. It grows at once but shrinks only after a while, because a server that
- * is stopping or starting sees a few of a fleet that is all still running, and each would take too large a part.
+ * is stopping or starting sees only some of the running instances, and each would take too large a share.
  */
 export class FleetSize {
   instances = 1;
@@ -22,7 +22,7 @@ export class FleetSize {
     this.smaller = { instances, timer };
   }
 
-  /** Forgets a smaller size that has not yet been taken up. */
+  /** Forgets a smaller size that is not yet in use. */
   hold(): void {
     clearTimeout(this.smaller?.timer);
     this.smaller = undefined;

@@ -12,7 +12,7 @@ import { FLUSH_MS, type Ending, type Session, type SessionListener } from './ses
 
 /** The longest silence. It leaves time for another request before the server counts the instance as gone. */
 const ANSWER_MS = 6000;
-/** Behind a balancer the next request may reach a healthy node, so a few failures in a row end nothing. */
+/** Behind a balancer the next request may reach a healthy node, so a few failures in a row do not end the session. */
 const MOST_FAILURES = 5;
 const RETRY_STEP_MS = 200;
 /** A request ends this long after the next report is due, so that the report need not wait for another. */
@@ -102,7 +102,7 @@ export class HttpSession implements Session {
     }
   }
 
-  /** Gives what went wrong, if anything did. */
+  /** Makes one request. Returns the failure, or undefined on success. */
   private async exchange(): Promise<Ending | undefined> {
     const now = performance.now();
     const sent = this.outbox.next(now);

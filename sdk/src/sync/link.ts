@@ -7,7 +7,7 @@ import { Poller } from './poller.js';
 import type { Ending, SessionListener } from './session.js';
 import { SocketSession } from './socket-session.js';
 
-/** A link that ends sooner counts as a failed try, so that a server that keeps hanging up is not hammered. */
+/** A link that ends sooner counts as a failed try, so that a server that keeps disconnecting is not overloaded. */
 const STABLE_MS = 5000;
 
 export type LinkState =
@@ -58,7 +58,7 @@ export class Link {
     await Promise.all([this.socket?.close(), this.http?.close()]);
   }
 
-  /** The server keeps the highest connection. HTTP outranks the WebSockets that have ended, and not the next one. */
+  /** The server keeps the highest number. HTTP's is above those of ended WebSockets, and below that of the next. */
   private hello(transport: 'websocket' | 'http'): Hello {
     const connection = 2 * this.endings - (transport === 'http' ? 1 : 0);
     return { ...this.listener.hello(), session: { id: this.sessionId, connection } };

@@ -1,12 +1,12 @@
 import type { SyncLogger } from './types.js';
 
-/** Warnings that stand until they are cleared, one for each topic. */
+/** Warnings that stay until they are cleared, one for each topic. */
 export class Notices {
   private readonly byTopic = new Map<string, { text: string; gist: string }>();
 
   constructor(private readonly logger: SyncLogger) {}
 
-  /** Logs the text too, unless the topic's last notice had the same gist. */
+  /** Logs the text too, unless the topic's last notice had the same `gist`, which names its cause. */
   set(topic: string, text: string, gist = text): void {
     if (this.byTopic.get(topic)?.gist !== gist) this.logger.warn(text);
     this.byTopic.set(topic, { text, gist });

@@ -43,7 +43,7 @@ export class OverrideFile {
     const version = versionOf(await stat(this.path).catch(() => undefined));
     if (!this.timer) return;
     this.lookLater();
-    // A save empties the file first. Waiting for two looks to agree keeps that from lifting an override.
+    // A save empties the file first. Load only after two equal checks, so that the empty file ends no override.
     if (version === this.seen && version !== this.loaded) this.load();
     this.seen = version;
   }

@@ -1,4 +1,4 @@
-// The override file's language, and what it does to a snapshot.
+// The override file's syntax, and how it changes a snapshot.
 import { check, describeFaults, matchWord, mergeRules, quote, share, toPercent } from '@spillway/contract';
 import type { CompiledRule, Rule } from '@spillway/contract';
 import type { Served, ServedKey } from './types.js';
@@ -93,7 +93,7 @@ function overrideOf(
   return tier !== undefined && tier <= level ? { percent: 100, ...keys.get(key) } : keys.get(key);
 }
 
-/** A share that a person sets is meant, whatever the rule's mode, and makes no probe calls. */
+/** A share that a person sets is enforced even in shadow mode, and lets no probe calls through. */
 function withOverride(entry: ServedKey, override: Override): ServedKey {
   if (override.percent === undefined) return { ...entry, ...override };
   const { degrade } = entry.guards;
@@ -101,7 +101,7 @@ function withOverride(entry: ServedKey, override: Override): ServedKey {
   return { ...entry, ...override, guards, probes: undefined };
 }
 
-/** What is served as the overrides change it, and the keys that they change. */
+/** Applies the overrides to what is served, and lists the keys that they change. */
 export function layOver(
   served: Served,
   overrides: Overrides,

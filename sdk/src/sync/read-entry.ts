@@ -36,8 +36,8 @@ function readRule(rule: UnreadRule): Checked<CompiledRule> {
 }
 
 /**
- * The last good guards, under all that can be read of the new rule's switch. A shadow mode is never kept from the old
- * rule: it would cancel a kill that the server means.
+ * The last good guards, with the readable fields of the new rule's `degrade`. The old rule's shadow mode is never kept,
+ * because it would cancel a kill switch.
  */
 function withReadableSwitch(lastGood: CompiledRule, rule: UnreadRule): CompiledRule {
   const whole = 'compiled' in rule ? rule.compiled : rule.written;
@@ -71,7 +71,7 @@ export function readEntry(sent: UnreadEntry, instance: string, before: ReadEntry
 
   const { guards: compiled, [canary ? 'value' : 'rule']: written } = canary ?? sent;
   const rule = compiled === undefined ? { written } : { compiled };
-  // A flipped switch leaves its rule alone, and so skips the check.
+  // A change to the switch does not change the rule, so the rule is not checked again.
   const isKnown = before?.rule !== undefined && isDeepStrictEqual(rule, before.rule);
   const guards = isKnown ? before.served.guards : take('rule', '', readRule(rule), undefined);
   const served = {

@@ -1,10 +1,10 @@
-// What one instance makes of a snapshot: all that it can read, and the last good value of all that it cannot. All pure.
+// Reads a snapshot for one instance. A part that cannot be read keeps its last good value. All functions are pure.
 import { describeFaults, isNestedDeeperThan, isRecord, type Json, type KeyRefusal } from '@spillway/contract';
 import type { UnreadSnapshot } from './check-snapshot.js';
 import { canaryFor, readEntry, type ReadEntry, type UnreadEntry } from './read-entry.js';
 import type { Served } from './types.js';
 
-/** Far past what a server accepts, and far short of what overflows the stack. */
+/** Much deeper than a server accepts, but not deep enough to overflow the stack. */
 const DEEPEST_VALUE = 200;
 
 export interface Reading {
@@ -73,7 +73,7 @@ export function servedBy({ entries, settings }: Reading, revision: number): Serv
   return { revision, keys: Array.from(entries.values(), ({ served }) => served), settings };
 }
 
-/** What stands in for the refused parts, as a snapshot's lists, so that the cache can keep it through a restart. */
+/** The last good values of the refused parts, as a snapshot's lists, so that the cache keeps them over a restart. */
 export function lastGoodOf({ entries, settings, refusals }: Reading): Content | undefined {
   if (refusals.length === 0) return undefined;
   return {

@@ -37,7 +37,7 @@ export class RulesInForce {
     private readonly expected: { env?: string; service?: string; instance: string },
   ) {}
 
-  /** Starts on a snapshot from disk. What cannot be read in it is taken from `earlier`, the oldest of which is first. */
+  /** Starts on a snapshot from disk. Unreadable parts are taken from `earlier`, which is ordered oldest first. */
   startFrom(snapshot: UnreadSnapshot, trusted: boolean, earlier: readonly Content[]): void {
     // An entry on disk may have been damaged or edited, and still have its stamp. The server's copy must replace it.
     const read = (before: Reading, content: Content): Reading =>
@@ -50,7 +50,7 @@ export class RulesInForce {
     this.confirmed = false;
   }
 
-  /** Takes what the server sent if it should, and says whether it did. */
+  /** Applies a snapshot from the server, unless it is older or unreadable. True if it was applied. */
   offer(input: unknown): boolean {
     const name = nameOf(input);
     if (name && isSameSnapshot(this.refused, name)) return false;
@@ -82,7 +82,7 @@ export class RulesInForce {
     const held = this.trusted ? this.snapshot : undefined;
     const order = held ? compareSnapshots(offered, held) : 1;
     if (order < 0) {
-      // Behind what this connection already sent, it is only a push that came late.
+      // If this connection has already sent a newer one, this one only arrived late, and needs no warning.
       const behind = `The server offers an older revision than ${held?.revision ?? 0}, which stays in force`;
       if (!this.confirmed) this.notices.set('behind', `${behind}. ${NEW_EPOCH}.`);
       return false;

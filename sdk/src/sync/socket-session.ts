@@ -89,7 +89,7 @@ export class SocketSession implements Session {
   private release(): void {
     clearTimeout(this.handshakeTimer);
     this.socket.disconnect();
-    // Left alone, `ws` would hold the process for 30 s, waiting for a silent peer's goodbye.
+    // Otherwise `ws` keeps the process alive for 30 s, waiting for the close frame of a silent peer.
     this.tcp?.destroy();
   }
 }

@@ -4,7 +4,7 @@ import { MOST_MESSAGE_BYTES, type Report } from '@spillway/contract';
 const SURELY_FITS = 100;
 const FRAMING_BYTES = 100;
 
-/** Cuts a report into messages that the server takes: it hangs up on a larger one. */
+/** Cuts a report into messages that are small enough: the server disconnects on a larger one. */
 export function splitReport(report: Report): Report[] {
   const { keys } = report;
   if (keys.length <= SURELY_FITS) return [report];

@@ -12,8 +12,8 @@ import { decodeText } from './text-file.js';
 import type { SyncLogger } from './types.js';
 
 /**
- * A snapshot file may have been edited by hand. An entry with a number that reading would round loses all but its
- * switch, and so is refused by key.
+ * A snapshot file may have been edited by hand. If parsing would round a number in an entry, only that entry's
+ * switch is kept, and its rule is refused.
  */
 function readSnapshotFile(path: string, connection: Connection, logger: SyncLogger): UnreadSnapshot {
   const text = decodeText(readFileSync(path));
@@ -39,7 +39,7 @@ function readSnapshotFile(path: string, connection: Connection, logger: SyncLogg
 interface Start {
   origin: string;
   snapshot: UnreadSnapshot;
-  /** Where the last good value is found of what cannot be read in it. */
+  /** Holds the last good values for the parts of `snapshot` that cannot be read. */
   earlier: Content[];
   /** Known to be from the history of the server that this instance will reach. */
   trusted: boolean;

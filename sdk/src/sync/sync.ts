@@ -39,7 +39,7 @@ function fitRefusals(refusals: readonly KeyRefusal[]): Pick<SyncStatus, 'refused
   return { refusedKeys, moreRefusedKeys: refusals.length - refusedKeys.length || undefined };
 }
 
-/** Keeps a host on the newest rules that can be had, from the server or from disk, and tells the server how it fares. */
+/** Gives a host the newest rules available, from the server or from disk, and reports its status to the server. */
 export class Sync {
   readonly instance: string;
   readonly fleetSize = new FleetSize((instances) => {
@@ -166,7 +166,7 @@ export class Sync {
   }
 
   private syncStatus(): SyncStatus {
-    // The server hears of the link and of a refusal in other ways.
+    // The server learns about the link and about refusals in other ways.
     const warnings = [...this.notices.list(['link', 'defaults', 'refused', 'refused keys']), ...this.host.warnings()];
     return {
       applied: nameOf(this.rules.snapshot) ?? null,
@@ -182,7 +182,7 @@ export class Sync {
     if (report) this.link?.send(LINK_EVENTS.report, splitReport(report));
   }
 
-  /** Not sent with the handshake: it may be large, and must not hold up the first snapshot or its acknowledgement. */
+  /** Not sent with the handshake: it may be large, and must not delay the first snapshot or its acknowledgement. */
   private reportCodeRules(): void {
     if (this.owesCodeRules && this.link?.send(LINK_EVENTS.code, [describeCodeRules(this.host.defaultRules)])) {
       this.owesCodeRules = false;
@@ -247,7 +247,7 @@ export class Sync {
     if (needsPerson) this.notices.set('link', `The server refused this instance: ${reason}`);
     else
       this.notices.set('link', `No link to ${url} (${reason}). The rules in force stay, and it keeps trying.`, 'down');
-    // With no rules at all it is worth waiting on: the server may be starting beside the app.
+    // With no rules at all, `ready()` keeps waiting: the server may be starting at the same time as the app.
     if (needsPerson || (triedAll && this.rules.snapshot)) this.readiness.settle();
     if (triedAll) this.warnIfOnDefaults();
   }

@@ -48,11 +48,11 @@ export interface Served {
   settings: ReadonlyMap<string, Json>;
 }
 
-/** Whose a process is, for what it stores beside other services. */
+/** Identifies a process's service, for data that it stores together with other services' data. */
 export interface Identity {
   /** Undefined until the options or a snapshot give both. */
   names: [env: string, service: string] | undefined;
-  /** Stands in for them, and holds no secret: a digest of the token, which belongs to one service of one environment. */
+  /** Used in place of the names: a digest of the token, which belongs to one service of one environment. Not secret. */
   mark: string;
 }
 
@@ -65,9 +65,9 @@ export interface SyncLogger {
 export interface SyncHost {
   /** Must not throw. */
   logger: SyncLogger;
-  /** The checked rules in the app's code, which the server is told of and an override may be laid over. */
+  /** The checked rules in the app's code, which are reported to the server, and to which an override may apply. */
   defaultRules: ReadonlyMap<string, Rule>;
-  /** Keys that `served` lacks fall to the defaults. */
+  /** Keys that `served` lacks use the defaults. */
   apply(served: Served): void;
   setFleetSize(instances: number): void;
   /** What happened since the last call, or undefined if nothing did. */

@@ -8,11 +8,11 @@ const LONGEST_WAIT_SECONDS = 20;
 export interface Turnstile {
   second: number;
   arrivals: number;
-  /** When, in seconds, all who were turned away will have had their turn. */
+  /** The latest time, in seconds, at which a refused instance was told to come back. */
   bookedUntil: number;
 }
 
-/** Lets so many in each second, and gives each of the rest a later second, so that they come back spread out. Pure. */
+/** Admits a fixed number each second. Each of the rest gets a later time, so that they do not return together. Pure. */
 export function turn(before: Turnstile, nowSeconds: number): { turnstile: Turnstile; waitSeconds: number } {
   const second = Math.floor(nowSeconds);
   const arrivals = (second === before.second ? before.arrivals : 0) + 1;

@@ -11,7 +11,7 @@ import type { Message } from './message.js';
 const REMEMBER_DEPARTED = { ttl: 600_000, maxSize: 10_000, sizeCalculation: () => 1 };
 /** A fleet has a few versions of a few SDKs. Past this, later instances no longer share a form with earlier ones. */
 const MOST_FORMS = 16;
-/** Until then, what was sent may still be on its way. */
+/** How long to wait for an answer before sending again. */
 const ANSWER_PATIENCE_MS = 15_000;
 
 /**
@@ -46,7 +46,7 @@ export class Channel {
     return (this.ruledKeys ??= new Set(this.snapshot.keys.map((entry) => entry.key))).has(key);
   }
 
-  /** Whether some instance here that lacks `revision` has yet to answer a snapshot. */
+  /** Whether an instance on this node lacks `revision`, and has not yet answered the last snapshot. */
   awaits(revision: number): boolean {
     for (const { isAnswerDue, record } of this.members) {
       if (isAnswerDue && (record.standing.applied?.revision ?? -1) < revision) return true;
@@ -83,7 +83,7 @@ export class Channel {
     else if (sent?.source !== this.snapshot) this.deliver([member], 'changes');
   }
 
-  /** Makes up for an acknowledgement that the instance dropped, or a snapshot that it did. */
+  /** Recovers from a lost acknowledgement or a lost snapshot. */
   hearHeartbeat(member: Member): void {
     const { sent } = member;
     if (sent && member.hasAnswered(sent.name)) this.hearAck(member);

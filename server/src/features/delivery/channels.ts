@@ -17,7 +17,7 @@ import { Lineage } from './lineage.js';
 
 const POLL_EVERY_MS = 1000;
 
-/** Keeps each service's snapshot current on this node. A notice makes that quick; the poll makes it certain. */
+/** Keeps each service's snapshot current on this node. Notifications are fast, and polling covers any that are lost. */
 @Injectable()
 export class Channels implements OnModuleInit {
   private readonly open = new Map<string, Channel>();
@@ -58,7 +58,7 @@ export class Channels implements OnModuleInit {
     return this.find(service) ?? this.refresh(service);
   }
 
-  /** Reads the service again. Reads take turns, and all who ask while one is under way share the next. */
+  /** Reads the service again. Reads run one at a time, and callers that arrive during one share the next. */
   refresh({ env, service }: ServiceRef): Promise<Channel> {
     const id = serviceId({ env, service });
     const reads = this.reads.get(id) ?? { inTurn: pLimit(1) };
@@ -71,7 +71,7 @@ export class Channels implements OnModuleInit {
     }));
   }
 
-  /** A read that fails throws, and so is never taken for a service without rules. */
+  /** A read that fails throws, and so is never mistaken for a service without rules. */
   read(service: ServiceRef): Promise<Snapshot> {
     return this.database.transaction('REPEATABLE READ', async (manager) => {
       const head = await this.catalog.requireService(service, manager);
@@ -80,7 +80,7 @@ export class Channels implements OnModuleInit {
     });
   }
 
-  /** Finds out whether the database has gone back in time under this node's feet. */
+  /** Marks this node's instances as diverged if the database was restored while the node was running. */
   private async markDiverged(next: Snapshot): Promise<void> {
     const channel = this.find(next);
     if (!channel || isSameSnapshot(channel.snapshot, next) || !(await this.lineage.isLost(next, channel.snapshot)))

@@ -1,4 +1,4 @@
-// One key's entry, as one kind of reader is sent it. All pure.
+// Builds one key's entry for one kind of SDK. All pure.
 import {
   CAPABILITIES,
   compileRule,

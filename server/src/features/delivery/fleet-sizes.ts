@@ -10,7 +10,7 @@ import { SdkGateway } from './sdk-gateway.js';
 
 const TELL_EVERY_MS = 500;
 
-/** Tells instances how many of them there are, which is what each divides a fleet-wide rate by when left alone. */
+/** Tells instances how many of them there are. An instance with no lease divides a fleet limit by this number. */
 @Injectable()
 export class FleetSizes implements OnModuleInit {
   private readonly shared: SharedView<number>;

@@ -33,7 +33,7 @@ function describeMissing(cuts: readonly Cut[]): string | undefined {
 }
 
 /**
- * A service's snapshots as all instances with the same capabilities are sent them. It knows nothing of sockets.
+ * A service's snapshots, in the form sent to all instances with the same capabilities. It knows nothing of sockets.
  * The same source gives the same edition, and so the same hash, on every node.
  */
 export class Form {
@@ -51,7 +51,7 @@ export class Form {
     return this.update(source);
   }
 
-  /** What brings an instance that holds `held` up to `source`: a delta if it can, and else the whole. */
+  /** The message that updates an instance from `held` to `source`: a delta if possible, or else the whole snapshot. */
   messageFor(source: Snapshot, held?: SnapshotName | null): Message {
     const { snapshot, whole, deltas } = this.update(source);
     const base = this.history.find((earlier) => isSameSnapshot(held, earlier));

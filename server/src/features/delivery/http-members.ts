@@ -40,7 +40,7 @@ export interface VisitResult {
 interface Visitor {
   member: Member;
   connection: HttpConnection;
-  /** What it said of itself on joining. */
+  /** Its SDK and capabilities when it joined. */
   description: string;
   hasSentCode: boolean;
   lastEventId: number;
@@ -97,7 +97,7 @@ export class HttpMembers implements OnModuleInit {
     const isLate = this.sessions.isOutdated(claim);
     const visitor = isLate ? this.visitors.get(claim.name) : this.admit(visit, claim, channel);
     if (visitor === undefined) return undefined;
-    // Of a request that was overtaken, only the reports are still true.
+    // If a newer connection has replaced this request's, only its reports are still valid.
     const events = (request.events ?? []).filter(({ event }) => !isLate || event === LINK_EVENTS.report);
     for (const event of events) this.hear(visitor, event, request.session !== undefined);
     if (!isLate) this.noteStanding(visitor, visit, claim);
@@ -128,7 +128,7 @@ export class HttpMembers implements OnModuleInit {
   }
 
   private hear(visitor: Visitor, { event, payload, id }: LinkEvent, hasSession: boolean): void {
-    // Without a session, a restart could not be told from a repeat.
+    // Without a session, ids that start again after a restart would look like repeats.
     if (hasSession && id !== undefined) {
       if (id <= visitor.lastEventId) return;
       visitor.lastEventId = id;

@@ -1,4 +1,4 @@
-// How instances stand against their service's revision. All pure.
+// Compares instances with their service's revision. All pure.
 import { compareSnapshots, describeKeyRefusal, RELEASED_CAPABILITIES } from '@spillway/contract';
 import type { Delivery, Instance, SyncStatus } from '@spillway/contract';
 import type { ServiceHead } from '../../model/service-head.js';
@@ -10,7 +10,7 @@ export const DIVERGED =
   'It holds a revision that the database has lost. Check the switches, then run spillway new-epoch';
 
 const MOST_STRAGGLERS = 100;
-/** An instance that left this lately may be about to come back. */
+/** An instance that left within this time may come back soon. */
 const LATELY_MS = 60_000;
 
 /** An instance that has moved is listed once. Two that are connected under one id are both listed. */
@@ -63,7 +63,7 @@ export function toInstance(record: InstanceRecord, head: ServiceHead, now: numbe
   };
 }
 
-/** Why a change that the instance has received is not all in force there. A refused rule holds back no switch. */
+/** Why a change that the instance has received is not all in force there. A refused rule blocks no switch. */
 function refusalOf({ refusedKeys = [], moreRefusedKeys }: SyncStatus, changed: readonly ChangedKey[]): string | null {
   const refusal = refusedKeys.find(
     ({ key, part }) =>
@@ -74,7 +74,7 @@ function refusalOf({ refusedKeys = [], moreRefusedKeys }: SyncStatus, changed: r
 }
 
 /**
- * How far one revision has got. A later revision carries it too, unless that is of a history that was lost.
+ * Which instances have applied one revision. A later revision includes it, unless the database has lost that one.
  * `changed` is the rules and settings that the revision changed.
  */
 export function deliveryOf(

@@ -75,7 +75,7 @@ export class Instances implements OnModuleInit {
     for (;;) {
       const waitedMs = performance.now() - startedAt;
       const isOver = waitedMs >= waitMs;
-      // Counting a large fleet again and again would slow the very acknowledgements that it waits for.
+      // Counting a large fleet again and again would delay the acknowledgements that this waits for.
       if (isOver || !this.channels.find(service)?.awaits(revision)) {
         const { head, records } = await this.read(service);
         const isAnyRefused = records.some(({ standing }) => standing.refusedKeys?.length);
@@ -88,7 +88,7 @@ export class Instances implements OnModuleInit {
     }
   }
 
-  /** What connected instances lack of the rules that a revision changed, as those rules stand now. */
+  /** The parts that connected instances will not enforce, of the current version of the rules that a revision changed. */
   private async unenforced(head: ServiceHead, records: InstanceRecord[], revision: number): Promise<RuleWarning[]> {
     const connected = records.filter((record) => record.connected).map(declarationOf);
     if (connected.every(({ capabilities }) => capabilities.length === CAPABILITIES.length)) return [];

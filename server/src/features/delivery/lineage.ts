@@ -11,14 +11,14 @@ const PATIENCE_MS = 2000;
 /** Tells whether a snapshot belongs to this database's history, or to one that a restore from a backup has lost. */
 @Injectable()
 export class Lineage {
-  /** A fleet that reconnects asks the same question many times over. */
+  /** A fleet that reconnects asks the same question many times. */
   private readonly answers = new LRUCache<string, Promise<boolean>>({ max: 10_000, ttl: PATIENCE_MS });
   /** Instances that use HTTP ask with every request, and one failed query must not undo an earlier answer. */
   private readonly lastAnswers = new LRUCache<string, boolean>({ max: 10_000 });
 
   constructor(private readonly database: DataSource) {}
 
-  /** A revision too old to be on record is taken for part of the history. */
+  /** A revision too old to be on record counts as part of the history. */
   async isLost({ env, service, epoch }: Snapshot, held: SnapshotName): Promise<boolean> {
     if (held.epoch !== epoch) return false;
     // A transaction, since a change's push waits for this and must go ahead of reads.
@@ -33,7 +33,7 @@ export class Lineage {
     return known !== undefined && (known.isBeyond || (known.changedAt !== null && !isDatedAt(held, known.changedAt)));
   }
 
-  /** Whether an instance's snapshot `held` is lost. If the database does not answer, the last answer stands, or else no. */
+  /** Whether an instance's snapshot `held` is lost. If the database does not answer, it gives the last answer, or false. */
   async hasDiverged(current: Snapshot, held: SnapshotName | null): Promise<boolean> {
     if (held === null) return false;
     if (compareSnapshots(held, current) === 0 && held.hash.startsWith(withContent(current.hash, ''))) return false;

@@ -10,7 +10,7 @@ import { claimOf, type Claim } from './claim.js';
 /** Far above what an SDK sends. */
 const MOST_MESSAGES_PER_SECOND = 50;
 
-/** What is known of one instance. It is plain data, since nodes swap it. */
+/** What is known of one instance. It is plain data, since nodes exchange it. */
 export interface InstanceRecord {
   id: string;
   sdk: string;
@@ -38,7 +38,7 @@ export interface InstanceRecord {
 /** The last snapshot that an instance was sent. */
 interface Sent {
   source: Snapshot;
-  /** As the instance knows it. */
+  /** The name that the instance will acknowledge. */
   name: SnapshotName;
   asDelta: boolean;
   /** When the last of it left, by `performance.now()`. */
@@ -93,7 +93,7 @@ export class Member implements ServiceRef {
     return this.record.id;
   }
 
-  /** A diverged instance would take a higher revision for a newer one, and so lose a kill switch with nobody told. */
+  /** A diverged instance would treat a higher revision as newer, and so could silently lose a kill switch. */
   mayBeSent({ epoch }: SnapshotName): boolean {
     return !this.record.diverged || epoch !== this.record.standing.applied?.epoch;
   }

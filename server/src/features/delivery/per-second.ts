@@ -1,4 +1,4 @@
-/** Allows so many of something in each second. */
+/** Allows a fixed number of events in each second. */
 export class PerSecond {
   private second = 0;
   private count = 0;

@@ -6,7 +6,7 @@ import { declarationOf } from './instance-status.js';
 import { Instances } from './instances.js';
 import { keyInCode } from './key-in-code.js';
 
-/** What changed rules will not do on the instances that are connected now, or will take from their code. */
+/** Warns of the parts of changed rules that connected instances will not enforce, or that replace rules in code. */
 @Injectable()
 export class RuleWarnings {
   constructor(

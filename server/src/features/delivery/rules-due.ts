@@ -13,6 +13,6 @@ export function rulesDue(
   if (whole) return 'now';
   if (isSameSnapshot(applied, offered) || isSameSnapshot(refused, offered)) return 'never';
   const order = applied === null ? 1 : compareSnapshots(offered, applied);
-  // An older one means that this node has yet to hear of a change that another has sent.
+  // An older one means that this node does not yet know of a change that another node has sent.
   return order > 0 ? 'now' : order === 0 ? 'after the wait' : 'never';
 }

@@ -17,7 +17,7 @@ import { serviceOfHello } from './sdk-gateway.js';
 
 /** For one instance on one node. An SDK makes one or two, and one more for each change. */
 const MOST_REQUESTS_PER_SECOND = 50;
-/** How long a change waits for word from the instance's home node. */
+/** How long a change waits for an answer from the instance's home node. */
 const HOME_GRACE_MS = 200;
 
 /** The snapshot's JSON is made once for all instances, so it is joined in as text. */
@@ -68,7 +68,7 @@ export class SyncController implements OnModuleDestroy {
     this.holds.add(hold);
     try {
       const json = await this.answer(channel, request, diverged, hold);
-      // A connection that is kept alive would hold up the shutdown.
+      // A connection that is kept alive would delay the shutdown.
       if (this.isClosing as boolean) response.set('connection', 'close');
       if (!access.signal.aborted) return void response.type('json').end(json);
     } finally {
