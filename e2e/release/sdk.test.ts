@@ -60,7 +60,7 @@ describe.each(VERSIONS)('the SDK of %s', (version) => {
     await server.putRule(service, 'later', { limits, ignoreCode: ['timeout'] });
     await expect.poll(() => spillway.tryAcquire('later', { id: 1 }).allowed).toBe(false);
     const { instances } = await server.call(instancesApi.list, { env, service });
-    expect(instances[0].warnings).toEqual(['It does not enforce ignoreCode, limits.showValues, in the rule "later".']);
+    expect(instances[0].warnings).toEqual(['It does not enforce ignoreCode, in the rule "later".']);
     expect(await server.call(instancesApi.code, at('later'))).toEqual({ versions: [], unknown: 1 });
   });
 

@@ -28,7 +28,7 @@ export const ruleWarningSchema = z
 export type RuleWarning = z.output<typeof ruleWarningSchema>;
 
 /** It guards nothing, and release 0.1.0 shows values without declaring it. */
-const NEVER_WARNED_OF = 'limits.showValues';
+export const NEVER_WARNED_OF = 'limits.showValues';
 
 /** The parts whose name alone does not say what is lost. */
 const LOSSES: Partial<Record<string, string>> = {

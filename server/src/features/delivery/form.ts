@@ -1,4 +1,11 @@
-import { deltaBetween, isSameSnapshot, LINK_CAPABILITIES, LINK_EVENTS, quote } from '@spillway/contract';
+import {
+  deltaBetween,
+  isSameSnapshot,
+  LINK_CAPABILITIES,
+  LINK_EVENTS,
+  NEVER_WARNED_OF,
+  quote,
+} from '@spillway/contract';
 import type { CompiledEntry, KeyEntry, SettingEntry, Snapshot, SnapshotName } from '@spillway/contract';
 import { fingerprint } from '../../model/build-snapshot.js';
 import { withContent } from '../../model/service-head.js';
@@ -83,7 +90,11 @@ export class Form {
     const known = this.cuts.get(source.key);
     if (known?.sourceStamp === source.stamp) return known;
     const { entry, missing } = cutEntry(source, this.reader);
-    return { sourceStamp: source.stamp, entry: { ...entry, stamp: fingerprint(entry) }, missing };
+    return {
+      sourceStamp: source.stamp,
+      entry: { ...entry, stamp: fingerprint(entry) },
+      missing: missing.filter((name) => name !== NEVER_WARNED_OF),
+    };
   }
 
   /** The same settings, using the last edition's objects for those that have not changed. */
