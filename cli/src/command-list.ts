@@ -13,6 +13,8 @@ export const COMMAND_GROUPS: Record<string, Record<string, string>> = {
     rollout: 'Advance, pause, resume or abort a gradual change',
     pin: 'Keep a key normal, whatever holds it',
     unpin: 'Release a pin',
+    suspend: "Stop enforcing a key's limits for a time",
+    unsuspend: 'Enforce suspended limits again',
     breaker: 'Force a breaker open or closed, or let it decide',
     freeze: 'Stop all automation in the environment',
     unfreeze: 'Let automation run again',

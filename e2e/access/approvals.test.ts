@@ -125,8 +125,11 @@ describe('a change of definition in a protected environment', () => {
   });
 
   it('waits whichever way it comes', async () => {
-    const [entry] = (await server.call(auditApi.list, { env, query: { key: 'plain' } })).items;
     const reason = 'test';
+    const latest = async () => (await server.call(auditApi.list, { env, query: { key: 'plain' } })).items[0];
+    // The latest edit is reverted at once. It is the revert of that revert which must wait.
+    await ana.send(auditApi.revert, { env, id: (await latest()).id, body: { reason } });
+    const entry = await latest();
     const services = [{ service, rules: [{ key: 'filed', rule: NEW }], settings: [{ key: 'pageSize', value: 20 }] }];
     const plan = { steps: [{ degrade: { keys: [{ service, key: 'plain' }] } }] };
     const replies = [
@@ -136,7 +139,7 @@ describe('a change of definition in a protected environment', () => {
     ];
     expect(replies.map(({ status }) => status)).toEqual([202, 202, 202]);
     for (const { body } of replies) expect((await approve(bo, body.approval.id)).status).toBe(200);
-    expect([(await read('plain')).rule, (await read('filed')).rule]).toEqual([OLD, NEW]);
+    expect([(await read('plain')).rule, (await read('filed')).rule]).toEqual([NEW, NEW]);
     expect((await server.call(plansApi.list, { env })).items).toMatchObject([{ name: 'night' }]);
     expect((await ana.send(ruleFilesApi.apply, { env, body: { services, reason } })).status).toBe(200);
   });

@@ -54,6 +54,20 @@ describe.each(VERSIONS)('the SDK of %s', (version) => {
     await expect.poll(() => spillway.run('killed', () => 'called')).toBe('called');
   });
 
+  it('obeys a suspension, and is counted where its limits may be out of reach in its code', async () => {
+    const { spillway, service, at } = await connect('suspended');
+    const admitted = () => Array.from({ length: 9 }).filter(() => spillway.tryAcquire('limited').allowed).length;
+    const body = { reason, expiresIn: '1h' };
+    const { revision, unreached } = await server.call(switchesApi.suspend, { ...at('limited'), body });
+    await expect.poll(() => spillway.status().revision).toBe(revision);
+    expect([admitted(), unreached]).toEqual([9, 0]);
+    await server.call(switchesApi.unsuspend, { ...at('limited'), body: { reason } });
+    await expect.poll(admitted).toBe(0);
+
+    await server.putRule(service, 'blank', {});
+    expect(await server.call(switchesApi.suspend, { ...at('blank'), body })).toMatchObject({ unreached: 1 });
+  });
+
   it('obeys a rule with fields that it does not know, and counts as not reporting its code', async () => {
     const { spillway, service, at } = await connect('later-fields');
     const limits = [{ rate: '0/s', by: 'id', showValues: true }];

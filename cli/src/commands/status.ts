@@ -87,7 +87,7 @@ function describeInstances({ instances }: Status): string[] {
 }
 
 function describeKeys({ keys }: Status): string[] {
-  if (keys.length === 0) return [colour.green('Nothing is degraded, pinned or forced.')];
+  if (keys.length === 0) return [colour.green('Nothing is degraded, pinned, forced or suspended.')];
   return keys.flatMap(({ service, key, state }) => describeKey(service, key, state));
 }
 

@@ -19,20 +19,27 @@ function describeHold(hold: Hold): string {
   return `${hold.source} hold${hold.ref ? ` (${printable(hold.ref)})` : ''} at ${hold.percent}% ${describePlaced(hold)}`;
 }
 
-function describeShare({ percent, pin, shadow }: KeyState): string {
+function describeShare({ percent, pin, shadow, suspended }: KeyState): string {
   if (pin) return colour.cyan('pinned to normal');
   if (shadow && percent > 0) return colour.yellow(`not degraded: in shadow mode, its ${percent}% is only counted`);
+  if (suspended && percent === 0) return colour.yellow('not degraded, and has limits suspended');
   return percent > 0 ? colour.yellow(`${percent}% degraded`) : colour.green('normal');
 }
 
 /** Everything in force on a key, one indented line each. */
-function describeInForce({ holds, pin, force, rollout, tightened = [] }: KeyState): string[] {
+function describeInForce({ holds, pin, force, rollout, tightened = [], suspended = [] }: KeyState): string[] {
   return [
     ...(pin ? [`pinned ${describePlaced(pin)}`] : []),
     ...holds.map((hold) => `${pin ? 'outranked: ' : ''}${describeHold(hold)}`),
     ...(rollout ? [describeRollout(rollout)] : []),
     ...tightened.map(({ limit, rate, max, plan }) =>
-      printable(`limit ${limit} lowered to ${rate ?? max ?? ''} by the plan ${plan}`),
+      printable(
+        `${suspended.some((each) => (each.limit ?? limit) === limit) ? 'outranked: ' : ''}limit ${limit} lowered to ${rate ?? max ?? ''} by the plan ${plan}`,
+      ),
+    ),
+    ...suspended.map(
+      (each) =>
+        `${each.limit === undefined ? 'all limits' : `limit ${printable(each.limit)}`} suspended ${describePlaced(each)}`,
     ),
     ...(force ? [`breaker forced ${force.to} ${describePlaced(force)}`] : []),
   ].map((line) => `  ${line}`);

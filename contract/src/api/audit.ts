@@ -24,6 +24,8 @@ const auditEntrySchema = z
     /** An operator's action in a protected environment, which waited for no approval. */
     emergency: z.boolean(),
     revertible: z.boolean(),
+    /** Set on a rule's latest, recent edit, which an operator may revert with no approval. */
+    emergencyRevert: z.literal(true).optional(),
   })
   .meta({ id: 'AuditEntry' });
 export type AuditEntry = z.output<typeof auditEntrySchema>;

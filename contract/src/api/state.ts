@@ -42,6 +42,10 @@ const tighteningSchema = z.object({
 });
 export type Tightening = z.output<typeof tighteningSchema>;
 
+/** Limits that refuse nothing until `expiresAt`: the one named, or else all of the key's. */
+const suspensionSchema = z.object({ limit: z.string().optional(), ...placed, expiresAt: instant });
+export type Suspension = z.output<typeof suspensionSchema>;
+
 export const keyStateSchema = z
   .object({
     /** The degraded share: 0 if pinned, else the greatest hold. */
@@ -53,6 +57,7 @@ export const keyStateSchema = z
     force: z.object({ to: z.enum(['open', 'closed']), ...placed }).optional(),
     rollout: rolloutSchema.optional(),
     tightened: z.array(tighteningSchema).optional(),
+    suspended: z.array(suspensionSchema).optional(),
     /** When a hold last took effect on the key. */
     lastExercisedAt: instant.optional(),
   })

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { stepsSchema } from '../rule/degrade-schema.js';
-import { keyName, oneOf, percentNumber, plainName, positiveDuration, reasonText, section } from '../values/fields.js';
+import { keyName, line, oneOf, percentNumber, plainName, positiveDuration } from '../values/fields.js';
+import { reasonText, section } from '../values/fields.js';
 import { list } from '../values/list.js';
+import { toMs } from '../values/units.js';
 import { endpoint, ENV_PATH, RULE_PATH } from './endpoint.js';
 import { revisionAnswer, revisionsAnswer } from './shapes.js';
 import { keyStateSchema } from './state.js';
@@ -26,6 +28,12 @@ const stepsNeedGradual = [
     body.gradual === true || (body.steps ?? body.stepEvery ?? body.byHand) === undefined,
   'steps, stepEvery and byHand need gradual: true',
 ] as const;
+
+/** A suspension waits for no approval, so it must not be able to stand in for a change of the rule. */
+const suspensionLength = positiveDuration.refine((value) => toMs(value) <= toMs('7d'), 'must be 7d or less');
+
+/** A limit's name. One that the rule leaves unnamed is called after its algorithm and its `by`. */
+const oneLimit = { limit: line(500).optional() };
 
 const action = { access: 'operator', response: stateAnswer } as const;
 
@@ -72,6 +80,24 @@ export const switchesApi = {
     path: `${RULE_PATH}/breaker`,
     summary: 'Force the breaker open or closed on every instance, or let it decide again',
     body: section({ force: oneOf(['open', 'closed', 'auto']), ...temporary }),
+    ...action,
+  }),
+  suspend: endpoint({
+    method: 'POST',
+    path: `${RULE_PATH}/suspend`,
+    summary: "Stop enforcing a key's limits, or the one named, for a time",
+    access: 'operator',
+    body: section({ ...oneLimit, ...why, expiresIn: suspensionLength }),
+    response: stateAnswer.extend({
+      /** Connected instances whose SDK is too old to suspend the limits in their own code. */
+      unreached: z.number(),
+    }),
+  }),
+  unsuspend: endpoint({
+    method: 'POST',
+    path: `${RULE_PATH}/unsuspend`,
+    summary: "End a key's suspensions early, or that of the limit named",
+    body: section({ ...oneLimit, ...why }),
     ...action,
   }),
   setMany: endpoint({

@@ -7,6 +7,7 @@ import { greatestPercent, stateOf } from './key-state.js';
 import { RULE } from './rule-kinds.js';
 import { datedHash, type ServiceHead } from './service-head.js';
 import { SETTING } from './setting-kinds.js';
+import { suspend } from './suspend.js';
 import { tighten } from './tighten.js';
 
 export const fingerprint = (value: unknown): string => hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
@@ -23,13 +24,14 @@ function probesOf({ holds, percent }: KeyState): KeyEntry['probes'] {
 function keyEntry(documents: DocumentSet, rule: Stored<Rule>): KeyEntry {
   const state = stateOf(documents, rule);
   const canary = ruleCanaryInForce(documents, rule);
+  const underState = (value: Rule): Rule => suspend(tighten(value, state.tightened), state.suspended);
   const entry = {
     key: rule.key,
-    rule: tighten(rule.value, state.tightened),
+    rule: underState(rule.value),
     percent: state.percent,
     probes: probesOf(state),
     force: state.force?.to,
-    canary: canary && { ...canary, value: tighten(canary.value, state.tightened) },
+    canary: canary && { ...canary, value: underState(canary.value) },
   };
   return { ...entry, stamp: fingerprint(entry) };
 }

@@ -4,7 +4,8 @@ import type { Place, Stored } from './document.js';
 import type { DocumentSet } from './document-set.js';
 import { RULE } from './rule-kinds.js';
 import { ENV_PLACE, EXERCISE, FORCE, KEY_STATE_KINDS, LEVEL, MANUAL_HOLD, PIN } from './state-kinds.js';
-import { PLAN_HOLDS, TIGHTENINGS, TRIGGER_HOLD, type StoredLevel } from './state-kinds.js';
+import { PLAN_HOLDS, SUSPENSIONS, TIGHTENINGS, TRIGGER_HOLD, type StoredLevel } from './state-kinds.js';
+import { suspensionsOn } from './suspend.js';
 
 /** All that `stateOf` reads. */
 export const STATE_KINDS = [RULE, LEVEL, EXERCISE, ...KEY_STATE_KINDS];
@@ -41,6 +42,7 @@ export function stateOf(documents: DocumentSet, place: Place, rule = documents.v
     force: documents.value(FORCE, place),
     rollout: manual?.rollout,
     tightened: documents.value(TIGHTENINGS, place),
+    suspended: suspensionsOn(rule, documents.value(SUSPENSIONS, place)),
     lastExercisedAt: documents.value(EXERCISE, place)?.at,
   };
 }
@@ -48,8 +50,8 @@ export function stateOf(documents: DocumentSet, place: Place, rule = documents.v
 /** The share of calls that really are degraded. */
 export const shareInEffect = ({ percent, shadow }: KeyState): number => (shadow ? 0 : percent);
 
-export function isAbnormal({ holds, pin, force, tightened }: KeyState): boolean {
-  return holds.length > 0 || (pin ?? force ?? tightened) !== undefined;
+export function isAbnormal({ holds, pin, force, tightened, suspended }: KeyState): boolean {
+  return holds.length > 0 || (pin ?? force ?? tightened ?? suspended) !== undefined;
 }
 
 export function viewOf(documents: DocumentSet, stored: Stored<Rule>): RuleView {

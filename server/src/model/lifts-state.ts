@@ -2,7 +2,7 @@ import type { KeyState, Limit, Rule } from '@spillway/contract';
 import type { Place } from './document.js';
 import type { DocumentSet } from './document-set.js';
 import { shareInEffect, stateOf } from './key-state.js';
-import { KEY_STATE_KINDS } from './state-kinds.js';
+import { KEY_STATE_KINDS, SUSPENSIONS } from './state-kinds.js';
 import { limitNamed, whyNotTightened } from './tighten.js';
 
 /** A rate for each user, or for each instance, lets far more through than the same rate for them all. */
@@ -25,6 +25,9 @@ export function liftsState(
   before: Rule | undefined,
   after: Rule | undefined,
 ): string | undefined {
+  if (after === undefined && documents.get(SUSPENSIONS, place)) {
+    return 'has limits suspended, which needs its rule. End the suspension first';
+  }
   if (after === undefined && KEY_STATE_KINDS.some((kind) => documents.get(kind, place))) {
     return 'is held, pinned or forced, which needs its rule. Release that first';
   }

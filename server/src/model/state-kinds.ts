@@ -1,10 +1,10 @@
 // Each source of state is a document of its own, so that changing, expiring or reverting one never touches another.
-import type { Freeze, Hold, KeyState, Level, Tightening } from '@spillway/contract';
+import type { Freeze, Hold, KeyState, Level, Suspension, Tightening } from '@spillway/contract';
 import { earliest, hasPassed } from '../platform/time.js';
 import type { Covering } from './covering.js';
 import { WHOLE_ENV, type Kind, type Place } from './document.js';
 import { delayHold, steer, withoutRollout, type ManualHold } from './manual-hold.js';
-import { expiryOf, placeAgain, expiringKind, type Attribution } from './attribution.js';
+import { delayExpiry, expiryOf, placeAgain, expiringKind, type Attribution } from './attribution.js';
 
 export const MANUAL_HOLD: Kind<ManualHold> = {
   ...expiringKind('hold'),
@@ -28,6 +28,24 @@ export const PLAN_HOLDS: Kind<Hold[]> = { name: 'plan-holds', role: 'operator', 
 
 export const TIGHTENINGS: Kind<Tightening[]> = { name: 'tightenings', role: 'operator', delivered: true };
 
+/** Each ends at its own time. */
+export const SUSPENSIONS: Kind<Suspension[]> = {
+  name: 'suspensions',
+  role: 'operator',
+  delivered: true,
+  // One that is still running keeps its author and its end, so that reverting another never makes it longer.
+  revive: (earlier, context) =>
+    earlier.map((each) => (hasPassed(each.expiresAt, context.now) ? placeAgain(each, context) : each)),
+  delay: (all, ms) => all.map((each) => delayExpiry(each, ms)),
+  dueAt: (all) => earliest(...all.map(({ expiresAt }) => expiresAt)),
+  whenDue: (all, now) => {
+    const left = all.filter(({ expiresAt }) => !hasPassed(expiresAt, now));
+    const actors = new Set(all.filter((each) => !left.includes(each)).map(({ actor }) => actor));
+    const reason = `The time that ${[...actors].join(' and ')} set has run out`;
+    return { value: left.length > 0 ? left : null, action: 'suspension.expire', reason };
+  },
+};
+
 export const PIN = expiringKind<Attribution>('pin');
 
 export const FORCE = expiringKind<NonNullable<KeyState['force']>>('force');
@@ -50,4 +68,4 @@ export const EXERCISE: Kind<{ at: string }> = {
 export const ENV_PLACE: Place = { service: WHOLE_ENV, key: '' };
 
 /** What is placed on single keys, as opposed to levels. */
-export const KEY_STATE_KINDS: Kind[] = [MANUAL_HOLD, TRIGGER_HOLD, PLAN_HOLDS, TIGHTENINGS, PIN, FORCE];
+export const KEY_STATE_KINDS: Kind[] = [MANUAL_HOLD, TRIGGER_HOLD, PLAN_HOLDS, TIGHTENINGS, SUSPENSIONS, PIN, FORCE];

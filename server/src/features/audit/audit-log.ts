@@ -3,8 +3,10 @@ import type { AuditEntry, AuditQuery } from '@spillway/contract';
 import { DataSource } from 'typeorm';
 import { kindNamed } from '../../model/kinds.js';
 import { visibleServices, type Actor } from '../../platform/actor.js';
+import { serverTime } from '../../platform/clock/server-time.js';
 import { equalTo, newestFirst, type Search } from '../../platform/database/newest-first.js';
 import { AuditRow } from '../changes/audit-row.js';
+import { emergencyReverts } from './emergency-revert.js';
 
 const DEFAULT_PAGE = 50;
 const EXACT_FILTERS = ['service', 'key', 'kind', 'actor', 'action'] as const;
@@ -57,7 +59,10 @@ export class AuditLog {
     const rows = await newestFirst(this.database.manager, search, (ids, most) =>
       select.setParameters(ids).limit(most).getMany(),
     );
-    const items = rows.slice(0, limit).map(toEntry);
+    const atOnce = await emergencyReverts(this.database.manager, rows, serverTime());
+    const items = rows
+      .slice(0, limit)
+      .map((row) => ({ ...toEntry(row), emergencyRevert: atOnce.has(row.id) || undefined }));
     return { items, next: rows.length > limit ? (items.at(-1)?.id ?? null) : null };
   }
 

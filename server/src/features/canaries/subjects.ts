@@ -1,8 +1,10 @@
 // The two things that a canary can change, and what differs between them.
+import { isDeepStrictEqual } from 'node:util';
 import type { Json, Rule } from '@spillway/contract';
 import { RULE_CANARY, SETTING_CANARY, type StoredCanary } from '../../model/canary-kinds.js';
 import { describePlace, edit, type Edit, type EditNote, type Kind, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
+import { stateOf } from '../../model/key-state.js';
 import { liftsState } from '../../model/lifts-state.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { SETTING } from '../../model/setting-kinds.js';
@@ -22,12 +24,21 @@ export interface Subject {
   requireSavable(documents: DocumentSet, place: Place, value: unknown): void;
 }
 
+/** A suspended limit refuses nothing, so a bad one would be judged healthy and reach every instance. */
+function changesSuspendedLimits(documents: DocumentSet, place: Place, { limits }: Rule): string | undefined {
+  return stateOf(documents, place).suspended && !isDeepStrictEqual(limits, documents.value(RULE, place)?.limits)
+    ? 'has limits suspended, so a canary cannot judge a change to them. Save the change, or end the suspension first'
+    : undefined;
+}
+
 export const RULE_SUBJECT: Subject = {
   of: 'rule',
   kind: RULE,
   canaryKind: RULE_CANARY,
   changed: (_documents, _place, value) => value,
-  whyLifts: (documents, place, value) => liftsState(documents, place, documents.value(RULE, place), value as Rule),
+  whyLifts: (documents, place, value) =>
+    liftsState(documents, place, documents.value(RULE, place), value as Rule) ??
+    changesSuspendedLimits(documents, place, value as Rule),
   requireSavable(documents, place, value) {
     const why = this.whyLifts(documents, place, value);
     if (why !== undefined) throw conflict(`${describePlace(place)} ${why}`);

@@ -3,12 +3,12 @@ import type { DataSource } from 'typeorm';
 import { RULE_CANARY, SETTING_CANARY } from '../../model/canary-kinds.js';
 import { RULE } from '../../model/rule-kinds.js';
 import { SETTING } from '../../model/setting-kinds.js';
-import { TIGHTENINGS } from '../../model/state-kinds.js';
+import { SUSPENSIONS, TIGHTENINGS } from '../../model/state-kinds.js';
 import type { ServiceRef } from '../../platform/actor.js';
 
 export type ChangedKey = Pick<KeyRefusal, 'key' | 'part'>;
 
-const RULE_KINDS = [RULE.name, RULE_CANARY.name, TIGHTENINGS.name];
+const RULE_KINDS = [RULE.name, RULE_CANARY.name, TIGHTENINGS.name, SUSPENSIONS.name];
 const SETTING_KINDS = [SETTING.name, SETTING_CANARY.name];
 
 /** The rules and settings that one revision changed. A shared setting's entry has no revision, and is found by its time. */

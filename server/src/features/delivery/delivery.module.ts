@@ -18,12 +18,12 @@ import { SdkGateway } from './sdk-gateway.js';
 import { SdkSessions } from './sdk-sessions.js';
 import { SyncController } from './sync.controller.js';
 
-const SHARED = [Channels, SdkGateway, Instances, FleetSizes, RuleWarnings];
+const SHARED = [Channels, SdkGateway, Instances, FleetSizes, RuleWarnings, CodeReports];
 
 @Module({
   imports: [AccessModule, ChangesModule, EnvironmentsModule, LiveModule, PlatformModule],
   controllers: [DeliveryController, SyncController],
-  providers: [...SHARED, Admission, CodeReports, Explainer, HttpMembers, Lineage, SdkSessions],
+  providers: [...SHARED, Admission, Explainer, HttpMembers, Lineage, SdkSessions],
   exports: SHARED,
 })
 export class DeliveryModule {}

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { KeyState } from '@spillway/contract';
+import { RULE_CANARY } from '../../model/canary-kinds.js';
 import { describePlace, edit, type Edit, type ChangeContext, type Place } from '../../model/document.js';
 import type { DocumentSet } from '../../model/document-set.js';
 import { STATE_KINDS, stateOf } from '../../model/key-state.js';
@@ -31,7 +32,7 @@ export class Switches {
   ): Promise<{ revision: number; state: KeyState }> {
     const blank = await this.blankRuleFor(request.env, place);
     const receipt = await this.writer.commit<KeyState>(request, async (reader, context) => {
-      const documents = await reader.loadAt(STATE_KINDS, [place]);
+      const documents = await reader.loadAt([...STATE_KINDS, RULE_CANARY], [place]);
       const created = documents.get(RULE, place) ? [] : blank;
       if (created === undefined) throw await noSuchRule(reader, place);
       const edits = action(documents, place, context);
