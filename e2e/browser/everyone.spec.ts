@@ -93,7 +93,7 @@ test('a person sees only their services, and can act only where their role allow
 });
 
 test('a revert that waits for approval is not shown as done', async ({ page, server, env, visit }) => {
-  for (const timeout of ['1s', '2s']) await server.putRule('checkout', 'points', { timeout }, env);
+  await server.putRule('checkout', 'points', { timeout: '2s' }, env);
   await server.request('PUT', `/api/v1/envs/${env}/protection`, { protected: true, reason: 'test' });
   await visit('audit?key=points');
   await page.getByRole('button', { name: 'Revert' }).first().click();

@@ -24,8 +24,8 @@ interface ConfirmDialogProps<E extends Endpoint> {
   title: string;
   verb: string;
   tone?: Tone;
-  /** Offer to end the change by itself. */
-  expiry?: boolean;
+  /** Offer to end the change by itself, or insist on it. */
+  expiry?: boolean | 'required';
   /** The reason to start from, where the action needs no explanation. */
   reason?: string;
   wide?: boolean;
@@ -53,7 +53,8 @@ export function ConfirmDialog<E extends Endpoint>(props: ConfirmDialogProps<E>):
   const env = useEnv();
   const action = useAction(endpoint);
   const [reason, setReason] = useState(props.reason ?? '');
-  const [expiresIn, setExpiresIn] = useState('');
+  const [expiresIn, setExpiresIn] = useState(props.expiry === 'required' ? '1h' : '');
+  const expiries = Object.entries(t.expiries).filter(([length]) => length !== '' || props.expiry !== 'required');
   const [tried, setTried] = useState(false);
   const form = useRef<HTMLFormElement>(null);
   const why = { reason: reason.trim(), ...(props.expiry && expiresIn && { expiresIn }) };
@@ -92,9 +93,7 @@ export function ConfirmDialog<E extends Endpoint>(props: ConfirmDialogProps<E>):
         <Stack gap="md">
           {props.children}
           <ReasonField value={reason} onChange={setReason} missing={tried && !why.reason} />
-          {props.expiry && (
-            <Choice label={t.expiry} value={expiresIn} options={Object.entries(t.expiries)} onChange={setExpiresIn} />
-          )}
+          {props.expiry && <Choice label={t.expiry} value={expiresIn} options={expiries} onChange={setExpiresIn} />}
           <ActionError error={action.error} />
           <Group gap="xs" justify="space-between">
             <CopyButton text={commandLine} label={t.copyCommand} />

@@ -61,7 +61,7 @@ export function EntryRow({ entry, bare }: { entry: AuditEntry; bare?: boolean })
   const [url] = useUrlState();
   const [open, { toggle }] = useDisclosure(url.entry === entry.id);
   const can = useCan();
-  const role = entry.kind === 'rule' || entry.kind === 'setting' ? 'editor' : 'operator';
+  const role = (entry.kind === 'rule' && !entry.emergencyRevert) || entry.kind === 'setting' ? 'editor' : 'operator';
   const mayRevert = entry.kind === 'plan' ? can.somewhere('editor') : can.on(role, entry.service ?? undefined);
   const Chevron = open ? IconChevronUp : IconChevronDown;
   return (

@@ -33,6 +33,8 @@ export const useAuditText = defineMessages(
     revertTitle: (what: string) => `Revert: ${what}`,
     revertReason: (id: string) => `Revert change ${id}`,
     revertEffect: 'This makes a new change that puts back:',
+    revertsAtOnce:
+      'This is the rule’s latest edit, so the revert waits for no approval. In a protected environment it is flagged as an emergency.',
     overwrite: 'Revert anyway, and lose the later changes',
     actions: wordFor({
       degrade: 'Degrade',
@@ -41,6 +43,9 @@ export const useAuditText = defineMessages(
       level: 'Level',
       pin: 'Pin to normal',
       unpin: 'Pin released',
+      suspend: 'Limits suspended',
+      unsuspend: 'Suspension ended',
+      'suspension.expire': 'Suspension expired',
       'breaker.force': 'Breaker forced',
       'breaker.release': 'Breaker released',
       freeze: 'Automation frozen',
@@ -143,6 +148,7 @@ export const useAuditText = defineMessages(
     revertTitle: (what) => `回滚：${what}`,
     revertReason: (id) => `回滚变更 ${id}`,
     revertEffect: '将产生一次新变更，还原以下内容：',
+    revertsAtOnce: '这是该规则最近一次修改，回滚无需审批。在受保护的环境中会标记为紧急操作。',
     overwrite: '仍然回滚，并丢弃之后的修改',
     actions: wordFor({
       degrade: '降级',
@@ -151,6 +157,9 @@ export const useAuditText = defineMessages(
       level: '等级',
       pin: '锁定为正常',
       unpin: '解除锁定',
+      suspend: '暂停限流',
+      unsuspend: '恢复限流',
+      'suspension.expire': '限流暂停到期',
       'breaker.force': '强制熔断器',
       'breaker.release': '解除熔断器强制',
       freeze: '冻结自动化',

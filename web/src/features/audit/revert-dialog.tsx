@@ -40,6 +40,7 @@ export function RevertDialog({ entry }: { entry: AuditEntry }): ReactNode {
           <DiffView before={entry.after} after={entry.before} />
         )}
       </div>
+      {entry.emergencyRevert && <Text>{t.revertsAtOnce}</Text>}
       {changedSince && (
         <Checkbox
           label={t.overwrite}

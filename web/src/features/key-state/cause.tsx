@@ -1,5 +1,5 @@
 import { Text } from '@mantine/core';
-import type { Freeze, Hold, KeyState } from '@spillway/contract';
+import type { Freeze, Hold, KeyState, Suspension } from '@spillway/contract';
 import { IconAlarm } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useEnv, addressOf } from '../../lib/url';
@@ -86,14 +86,26 @@ export function HoldCauses({ holds }: { holds: Hold[] }): ReactNode {
     ));
 }
 
+export function SuspensionCauses({ suspended }: { suspended?: Suspension[] }): ReactNode {
+  const t = useKeyStateText();
+  return suspended?.map((each) => (
+    <Cause
+      key={`${each.limit ?? ''}:${each.since}`}
+      what={each.limit === undefined ? t.allSuspended : t.suspended(each.limit)}
+      placed={each}
+    />
+  ));
+}
+
 /** Everything in force on a key. */
-export function Causes({ state: { pin, force, holds, tightened } }: { state: KeyState }): ReactNode {
+export function Causes({ state: { pin, force, holds, tightened, suspended } }: { state: KeyState }): ReactNode {
   const t = useKeyStateText();
   return (
     <>
       {pin && <Cause what={t.pinned} placed={pin} />}
       {force && <Cause what={t.forced[force.to]} placed={force} />}
       <HoldCauses holds={holds} />
+      <SuspensionCauses suspended={suspended} />
       {tightened?.map((each) => (
         <Cause
           key={`${each.plan}/${each.limit}`}

@@ -1,16 +1,21 @@
-import type { Figures, Hold, KeyState } from '@spillway/contract';
+import type { Figures, Hold, KeyState, RuleView } from '@spillway/contract';
 
 export function manualHold(state: KeyState): Hold | undefined {
   return state.holds.find(({ source }) => source === 'manual');
 }
 
 /** Whether anything but a hold is in force. */
-export function isOverridden({ pin, force, tightened = [] }: KeyState): boolean {
-  return pin !== undefined || force !== undefined || tightened.length > 0;
+export function isOverridden({ pin, force, suspended, tightened = [] }: KeyState): boolean {
+  return (pin ?? force ?? suspended) !== undefined || tightened.length > 0;
 }
 
 export function isAbnormal(state: KeyState): boolean {
   return state.holds.length > 0 || isOverridden(state);
+}
+
+/** Stands in for a key with no rule. The server gives such a key a blank rule when an operator first acts on it. */
+export function blankView({ service, key }: { service: string; key: string }): RuleView {
+  return { service, key, rule: {}, version: 0, updatedAt: '', state: { percent: 0, holds: [] } };
 }
 
 export function nameOf({ service, key }: { service: string; key: string }): string {

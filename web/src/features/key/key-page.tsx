@@ -18,11 +18,13 @@ import { rulesInForce, useKeyInCode } from '../code/code-rules';
 import { useEnforcement } from '../code/enforcement';
 import { FleetLimits } from '../fleet/fleet-limits';
 import { isUnwell } from '../key-state/concerns';
+import { blankView } from '../key-state/holds';
 import { useServiceText } from '../services/messages';
 import { EditorLink } from '../services/rule-links';
-import { BreakerTag } from '../switches/guard-tags';
+import { BreakerTag, LimitTag } from '../switches/guard-tags';
 import { useSwitchText } from '../switches/messages';
 import { PinDialog } from '../switches/override-dialogs';
+import { SuspendButton } from '../switches/suspend-dialogs';
 import { SwitchButtons } from '../switches/switch-buttons';
 import { TriggerPanel } from '../triggers/trigger-panel';
 import { AboutPanel } from './about-panel';
@@ -40,14 +42,18 @@ const HISTORY_ROWS = 8;
 /** What an SDK reports in place of a `by` value. */
 const MASK = /^#[\da-f]{10}$/;
 
-function Actions({ view }: { view: RuleView }): ReactNode {
+function Actions({ view, hasLimits }: { view: RuleView; hasLimits: boolean }): ReactNode {
   const t = useSwitchText();
+  const serviceText = useServiceText();
+  const hasRule = view.version > 0;
+  const isAllSuspended = view.state.suspended?.some(({ limit }) => limit === undefined);
   return (
     <>
       <EditorLink service={view.service} name={view.key} variant="default">
-        {useServiceText().editRule}
+        {hasRule ? serviceText.editRule : serviceText.addRule}
       </EditorLink>
-      {!view.state.pin && (
+      {hasLimits && !isAllSuspended && <SuspendButton view={view} size="sm" />}
+      {hasRule && !view.state.pin && (
         <RoleButton
           needs="operator"
           service={view.service}
@@ -97,6 +103,8 @@ function Key({ target }: { target: Target }): ReactNode {
   const { enforced } = useEnforcement(service, view?.rule ?? {});
   const inForce = rulesInForce(code, enforced);
 
+  const hasLimits = inForce.some(({ limits }) => limits?.length) || Boolean(current?.figures.counts.limited);
+
   const side = (
     <>
       {view && <TriggerPanel service={service} name={key} />}
@@ -143,6 +151,7 @@ function Key({ target }: { target: Target }): ReactNode {
               state={view.state}
               unwell={!current || isUnwell(current) || current.service.status === 'silent'}
             />
+            <LimitTag state={view.state} />
             <BreakerTag breakers={current?.breakers} force={view.state.force} />
             <TierLabel tier={view.rule.degrade?.tier} />
           </>
@@ -151,17 +160,7 @@ function Key({ target }: { target: Target }): ReactNode {
         )
       }
       lead={view?.rule.description}
-      actions={
-        view ? (
-          <Actions view={view} />
-        ) : (
-          unruled && (
-            <EditorLink service={service} name={key}>
-              {serviceText.addRule}
-            </EditorLink>
-          )
-        )
-      }
+      actions={(view ?? unruled) && <Actions view={view ?? blankView(target)} hasLimits={hasLimits} />}
     >
       {unruled && <Notice tone="info">{t.noRuleHint}</Notice>}
       {rule.isError && !unruled && <Loaded query={rule}>{() => null}</Loaded>}

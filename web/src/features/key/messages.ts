@@ -4,7 +4,7 @@ export const useKeyText = defineMessages(
   {
     noRule: 'No rule',
     noRuleHint:
-      'This key has no rule here, so it cannot be switched. Its calls run as the code’s defaults say, or unguarded.',
+      'This key has no rule here. Its calls run as the code’s defaults say, or unguarded. It can be degraded once an instance has used it.',
     calls: 'Calls',
     errorRate: 'Error rate',
     latency: 'Latency',
@@ -66,7 +66,7 @@ export const useKeyText = defineMessages(
   },
   {
     noRule: '没有规则',
-    noRuleHint: '该资源在此没有规则，因此无法开关。其调用按代码中的默认规则执行，或不受保护。',
+    noRuleHint: '该资源在此没有规则，其调用按代码中的默认规则执行，或不受保护。只要有实例用过它，就可以降级。',
     calls: '调用量',
     errorRate: '错误率',
     latency: '延迟',

@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import { metricsApi, rulesApi, type Figures } from '@spillway/contract';
 import { IconFilter, IconHandStop, IconRobot } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import { useApi } from '../../lib/query';
+import { hasStatus, useApi } from '../../lib/query';
 import type { Current } from '../../lib/target';
 import { useEnv } from '../../lib/url';
 import { useFormat } from '../../lib/use-format';
@@ -13,9 +13,10 @@ import type { Tone } from '../../ui/tones';
 import { useBreakerText } from '../key-state/breaker-messages';
 import { Causes } from '../key-state/cause';
 import { isFailing, isLimiting, type Concern } from '../key-state/concerns';
-import { perSecond } from '../key-state/holds';
-import { BreakerTag, FailingTag, TightenedTag } from '../switches/guard-tags';
+import { blankView, perSecond } from '../key-state/holds';
+import { BreakerTag, FailingTag, LimitTag } from '../switches/guard-tags';
 import { RolloutControls } from '../switches/rollout';
+import { SuspendButton } from '../switches/suspend-dialogs';
 import { SwitchButtons } from '../switches/switch-buttons';
 import { useTriggerText } from '../triggers/messages';
 import { TriggerButtons } from '../triggers/trigger-buttons';
@@ -48,7 +49,7 @@ function Tags({ concern: { view, summary, trigger } }: { concern: Concern }): Re
         </Tag>
       )}
       {view && (view.state.percent > 0 || view.state.pin) && <StateBadge state={view.state} />}
-      <TightenedTag state={view?.state} />
+      <LimitTag state={view?.state} />
       <BreakerTag breakers={summary?.breakers} force={view?.state.force} />
       <FailingTag figures={figures} />
       {figures && isLimiting(figures) && (
@@ -105,8 +106,8 @@ export function KeyConcern({ concern, gone }: { concern: Concern; gone: boolean 
   const t = useNowText();
   const { service, key, summary, trigger } = concern;
   const target = { env: useEnv(), service, key };
-  const fetched = useApi(rulesApi.get, target, { enabled: !concern.view }).data;
-  const view = concern.view ?? fetched;
+  const fetched = useApi(rulesApi.get, target, { enabled: !concern.view });
+  const view = concern.view ?? (hasStatus(fetched.error, 404) ? blankView(concern) : fetched.data);
   const link = <KeyLink service={service} name={key} />;
   const tripped = summary && summary.breakers.open + summary.breakers.halfOpen > 0 && !view?.state.force;
   const current = useApi(metricsApi.current, target, { enabled: tripped || !summary, everyMs: 2000, topics: [] }).data;
@@ -151,6 +152,7 @@ export function KeyConcern({ concern, gone }: { concern: Concern; gone: boolean 
       actions={
         <>
           {trigger && <TriggerButtons trigger={trigger} />}
+          {view && summary && isLimiting(summary.figures) && <SuspendButton view={view} />}
           {view && <SwitchButtons view={view} />}
         </>
       }

@@ -1,5 +1,5 @@
 import { Combobox, Group, TextInput, useCombobox } from '@mantine/core';
-import { environmentsApi, rulesApi } from '@spillway/contract';
+import { environmentsApi, metricsApi, rulesApi } from '@spillway/contract';
 import {
   IconBox,
   IconKey,
@@ -18,7 +18,7 @@ import { useCan } from '../../lib/session';
 import { useEnv, addressOf } from '../../lib/url';
 import { closeDialog, Dialog, openDialog } from '../../ui/dialog';
 import { NAVIGATION } from '../../ui/navigation';
-import { manualHold, nameOf } from '../key-state/holds';
+import { blankView, byName, manualHold, nameOf } from '../key-state/holds';
 import { LevelDialog } from '../levels/level-dialog';
 import { useLevelText } from '../levels/messages';
 import { DegradeDialog } from '../switches/degrade-dialog';
@@ -39,7 +39,10 @@ function useEntries(search: string): [group: string, entries: Entry[]][] {
   const can = useCan();
   const navigate = useNavigate();
   const services = useApi(environmentsApi.listServices, { env }).data?.items ?? [];
-  const rules = useApi(rulesApi.listAll, { env }).data?.items ?? [];
+  const ruled = useApi(rulesApi.listAll, { env }).data?.items;
+  const inUse = useApi(metricsApi.summary, { env }, { topics: [] }).data?.keys ?? [];
+  const known = byName(ruled);
+  const views = ruled ? [...ruled, ...inUse.filter((each) => !known.has(nameOf(each))).map(blankView)] : [];
   const go =
     (...path: string[]) =>
     () => {
@@ -53,7 +56,7 @@ function useEntries(search: string): [group: string, entries: Entry[]][] {
   const pageEntries = pages.map((page): Entry => [page[language], page.icon, go(page.path)]);
   if (search.trim() === '') return [[t.pages, pageEntries]];
 
-  const switchable = rules.filter(({ service }) => can.on('operator', service));
+  const switchable = views.filter(({ service }) => can.on('operator', service));
   const actions = [
     ...switchable
       .filter(({ state }) => manualHold(state))
@@ -78,7 +81,7 @@ function useEntries(search: string): [group: string, entries: Entry[]][] {
   return [
     [t.pages, best(pageEntries)],
     [t.services, best(services.map(({ name }) => [name, IconBox, go('services', name)]))],
-    [t.keys, best(rules.map((view) => [nameOf(view), IconKey, go('services', view.service, 'keys', view.key)]))],
+    [t.keys, best(views.map((view) => [nameOf(view), IconKey, go('services', view.service, 'keys', view.key)]))],
     [t.actions, best(actions)],
   ];
 }

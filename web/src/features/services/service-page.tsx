@@ -1,4 +1,4 @@
-import { Text } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import { instancesApi, metricsApi, rulesApi, type ResponseOf } from '@spillway/contract';
 import { IconKey, IconPlugConnectedX } from '@tabler/icons-react';
 import { useParams } from '@tanstack/react-router';
@@ -20,9 +20,11 @@ import { FLEET_TOPICS } from '../fleet/attention';
 import { FleetLimits } from '../fleet/fleet-limits';
 import { InstanceTable } from '../fleet/instance-table';
 import { NoInstances } from '../fleet/no-instances';
+import { blankView } from '../key-state/holds';
 import { LevelPanel } from '../levels/level-panel';
 import { useSettingText } from '../settings/messages';
 import { KeyTable } from '../switches/key-table';
+import { SwitchButtons } from '../switches/switch-buttons';
 import { useServiceText } from './messages';
 import { EditorLink } from './rule-links';
 
@@ -61,9 +63,12 @@ function Unruled({ service, keys }: { service: string; keys: ResponseOf<typeof r
             right: true,
             phone: 'end',
             cell: ({ key }) => (
-              <EditorLink service={service} name={key} size="xs" variant="default" aria-label={t.addRuleFor(key)}>
-                {t.addRule}
-              </EditorLink>
+              <Group gap={6} justify="flex-end" wrap="nowrap">
+                <EditorLink service={service} name={key} size="xs" variant="default" aria-label={t.addRuleFor(key)}>
+                  {t.addRule}
+                </EditorLink>
+                <SwitchButtons view={blankView({ service, key })} />
+              </Group>
             ),
           },
         ]}

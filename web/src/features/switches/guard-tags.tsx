@@ -1,5 +1,5 @@
 import type { Figures, KeyState, KeySummary } from '@spillway/contract';
-import { IconAlertTriangle, IconBolt, IconBoltOff, IconFilter } from '@tabler/icons-react';
+import { IconAlertTriangle, IconBolt, IconBoltOff, IconFilter, IconFilterOff } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useFormat } from '../../lib/use-format';
 import { Tag } from '../../ui/tags';
@@ -38,8 +38,15 @@ export function BreakerTag({
   return null;
 }
 
-export function TightenedTag({ state }: { state?: KeyState }): ReactNode {
+/** A suspension outranks a plan's tightening. */
+export function LimitTag({ state }: { state?: KeyState }): ReactNode {
   const t = useSwitchText();
+  if (state?.suspended)
+    return (
+      <Tag tone="warn" icon={IconFilterOff}>
+        {t.suspended}
+      </Tag>
+    );
   return (
     Boolean(state?.tightened?.length) && (
       <Tag tone="warn" icon={IconFilter}>

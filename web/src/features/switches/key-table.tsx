@@ -12,7 +12,7 @@ import { Time } from '../../ui/time';
 import { isUnwell } from '../key-state/concerns';
 import { byName, nameOf } from '../key-state/holds';
 import { useKeyStateText } from '../key-state/messages';
-import { BreakerTag, FailingTag, TightenedTag } from './guard-tags';
+import { BreakerTag, FailingTag, LimitTag } from './guard-tags';
 import { useSwitchText } from './messages';
 import { RolloutProgress } from './rollout';
 import { SwitchButtons } from './switch-buttons';
@@ -39,7 +39,7 @@ function StateCell({ state, summary, heard }: { state: KeyState; summary?: KeySu
     <Stack gap={2} justify="center" mih={{ sm: 44 }}>
       <Group gap="2px 6px">
         <StateBadge state={state} unwell={!heard || (summary && isUnwell(summary))} />
-        <TightenedTag state={state} />
+        <LimitTag state={state} />
         <BreakerTag breakers={summary?.breakers} force={state.force} />
         {!summary?.breakers.open && <FailingTag figures={summary?.figures} />}
       </Group>

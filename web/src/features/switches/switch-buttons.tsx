@@ -8,17 +8,23 @@ import { DegradeDialog } from './degrade-dialog';
 import { useSwitchText } from './messages';
 import { ForceDialog, UnpinDialog } from './override-dialogs';
 import { RestoreDialog } from './restore-dialog';
+import { UnsuspendDialog } from './suspend-dialogs';
 
 /** What can be done to a key as it stands. Degrade is always last, so it never changes place. */
 export function SwitchButtons({ view, size = 'xs' }: { view: RuleView; size?: ButtonProps['size'] }): ReactNode {
   const t = useSwitchText();
-  const { pin, force } = view.state;
+  const { pin, force, suspended } = view.state;
   const shared = { needs: 'operator', service: view.service, size } as const;
   return (
     <>
       {force && (
         <RoleButton {...shared} variant="default" onClick={() => openDialog(<ForceDialog view={view} force="auto" />)}>
           {t.force.auto}
+        </RoleButton>
+      )}
+      {suspended && (
+        <RoleButton {...shared} variant="default" onClick={() => openDialog(<UnsuspendDialog view={view} />)}>
+          {t.unsuspend}
         </RoleButton>
       )}
       {pin && (

@@ -1,0 +1,85 @@
+import { NativeSelect, Text, type ButtonProps } from '@mantine/core';
+import { limitName, switchesApi, type RuleView } from '@spillway/contract';
+import { useState, type ReactNode } from 'react';
+import { useEnv } from '../../lib/url';
+import { ConfirmDialog } from '../../ui/confirm-dialog';
+import { openDialog } from '../../ui/dialog';
+import { RoleButton } from '../../ui/role-button';
+import { Notice } from '../../ui/states';
+import { SuspensionCauses } from '../key-state/cause';
+import { nameOf } from '../key-state/holds';
+import { Impact } from './impact';
+import { KeyNote, useLiveView } from './key-dialog';
+import { useSwitchText } from './messages';
+
+function SuspendDialog(props: { view: RuleView }): ReactNode {
+  const t = useSwitchText();
+  const env = useEnv();
+  const view = useLiveView(props.view);
+  const { service, key, rule } = view;
+  const [limit, setLimit] = useState<string>();
+  const names = (rule.limits ?? []).map(limitName);
+  return (
+    <ConfirmDialog
+      title={t.suspendKey(nameOf(view))}
+      verb={t.suspend}
+      tone="warn"
+      expiry="required"
+      endpoint={switchesApi.suspend}
+      input={({ reason, expiresIn = '' }) => ({ env, service, key, body: { reason, expiresIn, limit } })}
+      command={{ words: ['suspend', nameOf(view)], flags: { limit } }}
+      note={({ revision, unreached }) => (
+        <KeyNote view={view} revision={revision}>
+          {unreached > 0 && <Notice tone="warn">{t.unreached(unreached)}</Notice>}
+        </KeyNote>
+      )}
+    >
+      <Text>{t.suspendEffect}</Text>
+      <Impact view={view} />
+      {names.length > 1 && (
+        <NativeSelect
+          label={t.whichLimit}
+          value={limit ?? ''}
+          data={[{ value: '', label: t.allLimits }, ...names]}
+          onChange={(event) => setLimit(event.currentTarget.value || undefined)}
+        />
+      )}
+    </ConfirmDialog>
+  );
+}
+
+export function UnsuspendDialog(props: { view: RuleView }): ReactNode {
+  const t = useSwitchText();
+  const env = useEnv();
+  const view = useLiveView(props.view);
+  return (
+    <ConfirmDialog
+      title={t.unsuspendKey(nameOf(view))}
+      verb={t.unsuspend}
+      endpoint={switchesApi.unsuspend}
+      input={(body) => ({ env, service: view.service, key: view.key, body })}
+      command={{ words: ['unsuspend', nameOf(view)] }}
+      note={({ revision }) => <KeyNote view={view} revision={revision} />}
+    >
+      <Text>{t.unsuspendEffect}</Text>
+      <SuspensionCauses suspended={view.state.suspended} />
+      <Impact view={view} />
+    </ConfirmDialog>
+  );
+}
+
+export function SuspendButton({ view, size = 'xs' }: { view: RuleView; size?: ButtonProps['size'] }): ReactNode {
+  const t = useSwitchText();
+  return (
+    <RoleButton
+      needs="operator"
+      service={view.service}
+      size={size}
+      variant="default"
+      aria-label={t.suspendKey(nameOf(view))}
+      onClick={() => openDialog(<SuspendDialog view={view} />)}
+    >
+      {t.suspend}
+    </RoleButton>
+  );
+}
