@@ -46,13 +46,12 @@ function Actions({ view, hasLimits }: { view: RuleView; hasLimits: boolean }): R
   const t = useSwitchText();
   const serviceText = useServiceText();
   const hasRule = view.version > 0;
-  const isAllSuspended = view.state.suspended?.some(({ limit }) => limit === undefined);
   return (
     <>
       <EditorLink service={view.service} name={view.key} variant="default">
         {hasRule ? serviceText.editRule : serviceText.addRule}
       </EditorLink>
-      {hasLimits && !isAllSuspended && <SuspendButton view={view} size="sm" />}
+      {hasLimits && <SuspendButton view={view} size="sm" />}
       {hasRule && !view.state.pin && (
         <RoleButton
           needs="operator"

@@ -70,6 +70,7 @@ export function UnsuspendDialog(props: { view: RuleView }): ReactNode {
 
 export function SuspendButton({ view, size = 'xs' }: { view: RuleView; size?: ButtonProps['size'] }): ReactNode {
   const t = useSwitchText();
+  if (view.state.suspended?.some(({ limit }) => limit === undefined)) return null;
   return (
     <RoleButton
       needs="operator"
