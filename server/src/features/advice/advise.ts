@@ -10,8 +10,8 @@ import {
 import type { Advice, Figures, Rule } from '@spillway/contract';
 import { figuresOf } from '../metrics/sample.js';
 import { MINUTE, type Tick } from '../metrics/ticks.js';
+import { usualFigures } from './usual-figures.js';
 
-const FEWEST_CALLS_TO_ADVISE_ON = 20;
 const SAMPLED_METRICS = new Set(['errorRate', 'timeoutRate', 'avgLatency', 'p50', 'p95', 'p99', 'health']);
 
 export interface Traffic {
@@ -27,13 +27,10 @@ export interface Traffic {
 
 const figuresOfTick = ({ sample }: Tick): Figures => figuresOf([sample], 1);
 
-function aboutTimeout({ timeout }: Rule, { minutes }: Traffic): Advice[] {
-  const busy = minutes.map(figuresOfTick).filter(({ avgLatency }) => avgLatency !== null);
-  const calls = busy.reduce((sum, { realCalls }) => sum + realCalls, 0);
-  // The median minute, so that an outage is not mistaken for the usual latency.
-  const usual = busy.sort((a, b) => (a.avgLatency ?? 0) - (b.avgLatency ?? 0))[Math.floor((busy.length - 1) / 2)];
+function aboutTimeout({ timeout }: Rule, { seconds, minutes }: Traffic): Advice[] {
+  const usual = usualFigures(seconds, minutes);
   const meanMs = Math.round(usual?.avgLatency ?? 0);
-  if (timeout === undefined || calls < FEWEST_CALLS_TO_ADVISE_ON || toMs(timeout) >= 2 * meanMs) return [];
+  if (timeout === undefined || toMs(timeout) >= 2 * meanMs) return [];
   const timeoutRate = usual?.timeoutRate ?? 0;
   const text =
     `The timeout of ${timeout} is too tight: calls usually take ${timeoutRate > 0 ? 'at least ' : ''}${fromMs(meanMs)}, ` +
