@@ -1,7 +1,8 @@
 // Real Prometheus and Alertmanager, set up as the manual says.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { metricsApi, plansApi } from '@spillway/contract';
+import { metricsApi, plansApi, switchesApi } from '@spillway/contract';
 import { dump, load } from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { blocks } from '../docs/pages.js';
@@ -12,6 +13,7 @@ import { keepCalling, startInstances } from '../support/sdk-instances.js';
 import { startServer, type TestServer } from '../support/server.js';
 
 const ALERTMANAGER = ['prometheus-alertmanager', 'alertmanager'];
+const MONITORING = join(import.meta.dirname, '../../deploy/monitoring');
 const env = 'production';
 
 describe.skipIf(lacks('prometheus') || lacks('promtool') || lacks(...ALERTMANAGER))('Prometheus', () => {
@@ -89,6 +91,46 @@ describe.skipIf(lacks('prometheus') || lacks('promtool') || lacks(...ALERTMANAGE
     await expect.poll(ended).toBeNull();
     await post(alerts.map((alert) => ({ ...alert, endsAt: secondsAgo(0) })));
     await expect.poll(ended).toMatchObject({ how: 'finished' });
+  });
+
+  it('passes the tests of the shipped alert rules', () => {
+    const output = execFileSync('promtool', ['test', 'rules', 'alerts.test.yml'], {
+      cwd: MONITORING,
+      encoding: 'utf8',
+    });
+    expect(output).toContain('SUCCESS');
+  });
+
+  it('has data for every query of the Grafana dashboard, and for every metric of the alert rules', async () => {
+    const service = 'charted';
+    await server.putRule(service, 'pay', { breaker: { consecutiveFailures: 1 } });
+    await server.putRule(service, 'ads', {});
+    await server.call(switchesApi.degrade, { env, service, key: 'ads', body: { reason: 'test' } });
+    const token = await server.sdkToken(service);
+    const [spillway] = await startInstances(1, () => ({ url: server.url, token }));
+    keepCalling(() => void spillway.run('pay', () => Promise.reject(new Error('down')), { fallback: () => 'later' }));
+    const config = {
+      global: { scrape_interval: '1s', evaluation_interval: '1s' },
+      rule_files: [join(MONITORING, 'alerts.yml')],
+      ...(await configIn('docs/metrics.md', 'viewer')),
+    };
+    const prometheus = await serve('prometheus', config, [`--storage.tsdb.path=${scratchFolder()}`]);
+
+    const { panels, templating } = JSON.parse(readFileSync(join(MONITORING, 'grafana-dashboard.json'), 'utf8'));
+    const queries = [
+      ...panels.flatMap(({ targets }) => targets.map(({ expr }) => expr)),
+      ...templating.list
+        .filter(({ type }) => type === 'query')
+        .map(({ query }) => query.replace(/^label_values\((.*), (\w+)\)$/, 'count by ($2) ($1) and on ($2) {$2!=""}')),
+      ...readFileSync(join(MONITORING, 'alerts.yml'), 'utf8').match(/spillway_\w+/g),
+      'ALERTS{alertname="SpillwayHeartbeat",alertstate="firing"}',
+    ];
+    for (const written of queries) {
+      const query = written.replace('$env', env).replace('$service', service).replace('$__rate_interval', '1m');
+      const ask = async () =>
+        (await fetch(`http://${prometheus}/api/v1/query?${new URLSearchParams({ query })}`)).text();
+      await expect.poll(ask, { message: query }).toContain('"result":[{');
+    }
   });
 
   it('scrapes failing calls, and its alert runs a plan until they pass', async () => {

@@ -22,3 +22,16 @@ it('says each minute that work is still failing, and once that it has recovered'
   expect(ticker.failedRuns).toBe(151);
   expect(info.mock.calls).toEqual([[{ work: 'work', failures: 151 }, 'background work recovered']]);
 });
+
+it('counts the failure of a part against its loop, and shows how late the loop is', async () => {
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
+  vi.spyOn(log, 'error').mockReturnValue();
+  const ticker = new Ticker();
+  ticker.every('run timers', 60_000, () => undefined);
+  await ticker.once('run timers in staging', () => Promise.reject(new Error('no')), 'run timers');
+  await ticker.once('other work', () => Promise.reject(new Error('no')));
+  expect(ticker.loops()).toEqual([{ name: 'run timers', failures: 1, lagMs: 0 }]);
+  clock.mockReturnValue(65_000);
+  expect(ticker.loops()).toMatchObject([{ lagMs: 5000 }]);
+  await ticker.onModuleDestroy();
+});

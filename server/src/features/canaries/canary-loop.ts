@@ -15,6 +15,7 @@ import { moveEdits, SUBJECTS, type Subject } from './subjects.js';
 import { decide, type Observation } from './canary-moves.js';
 import { CanaryWatch } from './canary-watch.js';
 
+const LOOP = 'guard canaries';
 const LOOK_EVERY_MS = 500;
 
 /** Watches each running canary, and advances it or rolls it back. */
@@ -30,9 +31,9 @@ export class CanaryLoop implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.leadership.every('guard canaries', LOOK_EVERY_MS, async (fence) => {
+    this.leadership.every(LOOP, LOOK_EVERY_MS, async (fence) => {
       for (const { name: env } of await this.catalog.environments()) {
-        await this.ticker.once(`guard canaries in ${env}`, () => this.look(env, fence));
+        await this.ticker.once(`guard canaries in ${env}`, () => this.look(env, fence), LOOP);
       }
     });
   }
@@ -41,7 +42,11 @@ export class CanaryLoop implements OnModuleInit {
     const canaries = await this.documents.in(env).load(SUBJECTS.map(({ canaryKind }) => canaryKind));
     for (const subject of SUBJECTS) {
       for (const stored of canaries.all(subject.canaryKind)) {
-        await this.ticker.once(`guard ${env}/${describePlace(stored)}`, () => this.guard(env, subject, stored, fence));
+        await this.ticker.once(
+          `guard ${env}/${describePlace(stored)}`,
+          () => this.guard(env, subject, stored, fence),
+          LOOP,
+        );
       }
     }
   }

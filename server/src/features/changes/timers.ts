@@ -11,6 +11,7 @@ import type { DocumentReader } from './documents.js';
 import { forgetOldReceipts } from './idempotency.js';
 import { Writer } from './writer.js';
 
+const LOOP = 'run timers';
 const LOOK_EVERY_MS = 200;
 const TIDY_EVERY_MS = 600_000;
 
@@ -44,8 +45,8 @@ export class Timers implements OnApplicationBootstrap {
 
   async onApplicationBootstrap(): Promise<void> {
     // Before the first instance connects, so that none is sent a hold that expired while the server was down.
-    await this.ticker.once('run timers', () => this.runDue());
-    this.ticker.every('run timers', LOOK_EVERY_MS, () => this.runDue());
+    await this.ticker.once(LOOP, () => this.runDue());
+    this.ticker.every(LOOP, LOOK_EVERY_MS, () => this.runDue());
     this.leadership.every('forget old receipts', TIDY_EVERY_MS, () => forgetOldReceipts(this.database.manager));
   }
 
@@ -55,7 +56,8 @@ export class Timers implements OnApplicationBootstrap {
        FROM documents WHERE due_at <= $1 GROUP BY env`,
       [serverDate()],
     );
-    for (const { env, due } of waiting) await this.ticker.once(`run timers in ${env}`, () => this.runIn(env, due));
+    for (const { env, due } of waiting)
+      await this.ticker.once(`run timers in ${env}`, () => this.runIn(env, due), LOOP);
   }
 
   /** As one change. If that fails, one at a time, so that a timer that cannot run does not block the others. */
@@ -65,7 +67,7 @@ export class Timers implements OnApplicationBootstrap {
     } catch (error) {
       if (due.length === 1 || isDatabaseOutage(error)) throw error;
       for (const one of due)
-        await this.ticker.once(`run timer ${env}/${documentId(one.kind, one)}`, () => this.commit(env, one));
+        await this.ticker.once(`run timer ${env}/${documentId(one.kind, one)}`, () => this.commit(env, one), LOOP);
     }
   }
 

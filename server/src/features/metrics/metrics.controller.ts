@@ -3,13 +3,13 @@ import { metricsApi as api, type Figures } from '@spillway/contract';
 import { canSee, visibleServices } from '../../platform/actor.js';
 import { serverTime } from '../../platform/clock/server-time.js';
 import { Checked, Serve, type Answer, type Call } from '../../platform/http/serve.js';
-import { Ticker } from '../../platform/ticker.js';
 import { Catalog } from '../environments/catalog.js';
 import { Current } from './current.js';
 import { FleetMetrics } from './fleet-metrics.js';
 import { History } from './history.js';
 import { Intake } from './intake.js';
 import { prometheusText } from './prometheus.js';
+import { SelfWatch } from './self-watch.js';
 import { figuresOver, floorTo, MINUTE, seriesOf } from './ticks.js';
 import { rangeOf, secondOf, secondsIn } from './time-range.js';
 import { Transitions } from './transitions.js';
@@ -25,7 +25,7 @@ export class MetricsController {
     private readonly history: History,
     private readonly intake: Intake,
     private readonly transitions: Transitions,
-    private readonly ticker: Ticker,
+    private readonly selfWatch: SelfWatch,
   ) {}
 
   @Serve(api.summary)
@@ -76,8 +76,9 @@ export class MetricsController {
   }
 
   @Serve(api.prometheus)
-  prometheus(@Checked() { actor }: Call<typeof api.prometheus>): Answer<typeof api.prometheus> {
+  async prometheus(@Checked() { actor }: Call<typeof api.prometheus>): Answer<typeof api.prometheus> {
+    const own = await this.selfWatch.read(actor);
     const visible = [...this.intake.totals.services.values()].filter((service) => canSee(actor, service));
-    return prometheusText(visible, serverTime(), this.ticker.failedRuns);
+    return prometheusText(visible, serverTime(), own);
   }
 }

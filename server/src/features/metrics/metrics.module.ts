@@ -11,6 +11,7 @@ import { History } from './history.js';
 import { Intake } from './intake.js';
 import { MetricsController } from './metrics.controller.js';
 import { RollUp } from './roll-up.js';
+import { SelfWatch } from './self-watch.js';
 import { Transitions } from './transitions.js';
 
 const SHARED = [FleetMetrics, History, Transitions];
@@ -18,7 +19,7 @@ const SHARED = [FleetMetrics, History, Transitions];
 @Module({
   imports: [ChangesModule, DeliveryModule, EnvironmentsModule, LiveModule, PlatformModule],
   controllers: [MetricsController],
-  providers: [...SHARED, Current, Feed, Intake, RollUp],
+  providers: [...SHARED, Current, Feed, Intake, RollUp, SelfWatch],
   exports: SHARED,
 })
 export class MetricsModule {}

@@ -1,6 +1,13 @@
-// This node's totals in Prometheus's text format.
+// This node's totals, and Spillway's own state, in Prometheus's text format.
 import { latencyBucket, latencyBucketStart, type Counter } from '@spillway/contract';
 import { Registry, type Metric } from 'prom-client';
+import { layersOf } from '../../model/covering.js';
+import type { DocumentSet } from '../../model/document-set.js';
+import { shareInEffect, stateOf } from '../../model/key-state.js';
+import { RULE } from '../../model/rule-kinds.js';
+import { ENV_PLACE, FREEZE, LEVEL } from '../../model/state-kinds.js';
+import type { LoopHealth } from '../../platform/ticker.js';
+import type { ServiceFleet } from '../delivery/instances.js';
 import { mergeGauges } from './frame.js';
 import { Span } from './live-window.js';
 import { figuresOf, histogramOf } from './sample.js';
@@ -19,7 +26,30 @@ const FAMILIES = {
   spillway_gauge: ['gauge', "The app's own gauges, as the mean over instances."],
   spillway_metrics_dropped_total: ['counter', 'Reports, or entries in them, that were dropped.'],
   spillway_background_failures_total: ['counter', "Failed runs of this node's background work. Its log names each."],
+  spillway_database_up: ['gauge', 'Whether the database answers this node.'],
+  spillway_leader: ['gauge', 'Whether this node runs the automation.'],
+  spillway_loop_failures_total: ['counter', "Failures in each of this node's background loops."],
+  spillway_loop_lag_seconds: ['gauge', "How long ago a loop's unfinished run was due to start."],
+  spillway_instances_connected: ['gauge', 'Instances that are connected to any node.'],
+  spillway_instances_behind: ['gauge', 'Connected instances that do not run the latest revision.'],
+  spillway_level: ['gauge', "The level in force: the higher of the service's own and its environment's."],
+  spillway_frozen: ['gauge', "Whether the environment's automation is frozen."],
+  spillway_degraded_ratio: ['gauge', "The share of a key's calls that its switch degrades, from 0 to 1."],
 } as const;
+
+export interface EnvironmentState {
+  env: string;
+  documents: DocumentSet;
+  fleets: ServiceFleet[];
+}
+
+export interface OwnState {
+  databaseUp: boolean;
+  isLeader: boolean | undefined;
+  failedRuns: number;
+  loops: LoopHealth[];
+  environments: EnvironmentState[];
+}
 
 type Family = keyof typeof FAMILIES;
 type Labels = Record<string, string>;
@@ -76,7 +106,32 @@ function addGauges({ env, service, latest }: ServiceTotals, add: Add, now: numbe
   }
 }
 
-export function prometheusText(services: readonly ServiceTotals[], now: number, failedRuns: number): Promise<string> {
+function addEnvironment({ env, documents, fleets }: EnvironmentState, add: Add): void {
+  add('spillway_frozen', { env }, documents.get(FREEZE, ENV_PLACE) ? 1 : 0);
+  for (const { head, instances } of fleets) {
+    const { service } = head;
+    const connected = instances.filter((instance) => instance.connected);
+    add('spillway_instances_connected', { env, service }, connected.length);
+    add('spillway_instances_behind', { env, service }, connected.filter(({ status }) => status !== 'applied').length);
+    const levels = [ENV_PLACE, { service, key: '' }].flatMap((place) => layersOf(documents.value(LEVEL, place)));
+    add('spillway_level', { env, service }, Math.max(0, ...levels.map(({ level }) => level)));
+  }
+  for (const { service, key } of documents.all(RULE))
+    add('spillway_degraded_ratio', { env, service, key }, shareInEffect(stateOf(documents, { service, key })) / 100);
+}
+
+function addOwnState({ databaseUp, isLeader, failedRuns, loops, environments }: OwnState, add: Add): void {
+  add('spillway_database_up', {}, Number(databaseUp));
+  if (isLeader !== undefined) add('spillway_leader', {}, Number(isLeader));
+  add('spillway_background_failures_total', {}, failedRuns);
+  for (const { name: loop, failures, lagMs } of loops) {
+    add('spillway_loop_failures_total', { loop }, failures);
+    add('spillway_loop_lag_seconds', { loop }, Math.round(lagMs) / 1000);
+  }
+  for (const environment of environments) addEnvironment(environment, add);
+}
+
+export function prometheusText(services: readonly ServiceTotals[], now: number, own: OwnState): Promise<string> {
   const values = new Map<string, object[]>(Object.keys(FAMILIES).map((name) => [name, []]));
   const add: Add = (family, labels, value, suffix = '') =>
     void values.get(family)?.push({ metricName: family + suffix, labels, value });
@@ -84,7 +139,7 @@ export function prometheusText(services: readonly ServiceTotals[], now: number, 
     addCounters(totals, add);
     addGauges(totals, add, now);
   }
-  add('spillway_background_failures_total', {}, failedRuns);
+  addOwnState(own, add);
   // The totals are counted already, so the registry is given them as they are, to format and escape.
   const registry = new Registry();
   for (const [name, [type, help]] of Object.entries(FAMILIES)) {

@@ -13,6 +13,7 @@ import { DrillGuards } from './drill-guards.js';
 import { nextMove, type Move, type PlanInputs } from './next-move.js';
 import { continueRun, endRun, RUN_KINDS, startRun } from './run.js';
 
+const LOOP = 'move plans';
 const LOOK_EVERY_MS = 500;
 const INPUT_KINDS = [PLAN, PLAN_RUN, HEARD_ALERTS, FREEZE];
 
@@ -39,9 +40,9 @@ export class PlanLoop implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.leadership.every('move plans', LOOK_EVERY_MS, async (fence) => {
+    this.leadership.every(LOOP, LOOK_EVERY_MS, async (fence) => {
       for (const { name } of await this.catalog.environments()) {
-        await this.ticker.once(`move plans in ${name}`, () => this.look(name, fence));
+        await this.ticker.once(`move plans in ${name}`, () => this.look(name, fence), LOOP);
       }
     });
   }
@@ -50,12 +51,16 @@ export class PlanLoop implements OnModuleInit {
     const documents = await this.documents.in(env).load(INPUT_KINDS, { services: [] });
     for (const name of new Set([...documents.all(PLAN), ...documents.all(PLAN_RUN)].map(({ key }) => key))) {
       // One at a time, so that a plan that cannot move does not block the others.
-      await this.ticker.once(`move plan ${env}/${name}`, async () => {
-        const run = documents.value(PLAN_RUN, planPlace(name));
-        const stopReason = isInForce(run) ? await this.guards.stopReason(env, name, run, serverTime()) : undefined;
-        const move = nextMove(inputsOf(documents, name, stopReason), serverTime());
-        if (move) await this.make(env, name, move, stopReason, fence);
-      });
+      await this.ticker.once(
+        `move plan ${env}/${name}`,
+        async () => {
+          const run = documents.value(PLAN_RUN, planPlace(name));
+          const stopReason = isInForce(run) ? await this.guards.stopReason(env, name, run, serverTime()) : undefined;
+          const move = nextMove(inputsOf(documents, name, stopReason), serverTime());
+          if (move) await this.make(env, name, move, stopReason, fence);
+        },
+        LOOP,
+      );
     }
   }
 

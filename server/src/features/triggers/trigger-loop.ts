@@ -14,6 +14,7 @@ import { planTick } from './plan-tick.js';
 import { TriggerBook } from './trigger-book.js';
 import { MOVING_KINDS, triggerAt } from './trigger-documents.js';
 
+const LOOP = 'run triggers';
 const LOOK_EVERY_MS = 50;
 const LONGEST_GAP_SECONDS = 10;
 const ACTOR = automation('trigger');
@@ -35,13 +36,13 @@ export class TriggerLoop implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.leadership.every('list triggers', LOOK_EVERY_MS, async (fence) => {
+    this.leadership.every(LOOP, LOOK_EVERY_MS, async (fence) => {
       if (this.fleet.edge === this.lastEdge) return;
       const heads = await this.catalog.services();
       this.lastEdge = this.fleet.edge;
       for (const env of new Set(heads.map((head) => head.env))) {
         const ofEnv = heads.filter((head) => head.env === env);
-        await this.ticker.once(`run triggers in ${env}`, () => this.run(env, ofEnv, fence));
+        await this.ticker.once(`run triggers in ${env}`, () => this.run(env, ofEnv, fence), LOOP);
       }
     });
   }

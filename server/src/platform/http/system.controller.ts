@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Controller } from '@nestjs/common';
 import { DiscoveryService, MetadataScanner } from '@nestjs/core';
 import { systemApi as api, type Endpoint } from '@spillway/contract';
@@ -6,6 +5,7 @@ import { DataSource } from 'typeorm';
 import { Drain } from '../cluster/drain.js';
 import { Config } from '../config.js';
 import { isDiskFull } from '../database/embedded/disk.js';
+import { isDatabaseUp } from '../database/is-up.js';
 import { openApiDocument } from './openapi.js';
 import { endpointOf, Serve, type Answer } from './serve.js';
 
@@ -33,14 +33,7 @@ export class SystemController {
     this.drain.refuseIfBegun();
     const { DATABASE_URL, SPILLWAY_DATA_DIR } = this.config.server;
     if (DATABASE_URL === undefined && isDiskFull(SPILLWAY_DATA_DIR)) return { status: 'ok', database: 'disk-full' };
-    // A transaction, so that it waits for as long as a change would.
-    const answered = this.database
-      .transaction(() => Promise.resolve())
-      .then(
-        () => true,
-        () => false,
-      );
-    const isUp = await Promise.race([answered, sleep(DATABASE_PATIENCE_MS, false, { ref: false })]);
+    const isUp = await isDatabaseUp(this.database, DATABASE_PATIENCE_MS);
     return { status: 'ok', database: isUp ? 'up' : 'down' };
   }
 
