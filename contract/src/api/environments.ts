@@ -57,4 +57,12 @@ export const environmentsApi = {
     access: 'editor',
     response: emptyAnswer,
   }),
+  removeService: endpoint({
+    method: 'DELETE',
+    path: SERVICE_PATH,
+    summary: 'Remove a service that has no live token or instance, with its rules, settings and holds',
+    access: 'editor',
+    body: section({ reason: reasonText }),
+    response: emptyAnswer,
+  }),
 };

@@ -80,7 +80,7 @@ export async function saveDocuments(
   );
 }
 
-/** Gives each service its next revision, creating it if it is new. `WHOLE_ENV` stands for them all. */
+/** Gives each service its next revision, creating it if it is new or was removed. `WHOLE_ENV` stands for them all. */
 export async function raiseRevisions(
   manager: EntityManager,
   env: string,
@@ -93,8 +93,8 @@ export async function raiseRevisions(
   return manager.query(
     `WITH raised AS (
        INSERT INTO services (env, name, revision, changed_at)
-       SELECT $1, name, 1, $2 FROM (SELECT unnest($3::text[]) AS name UNION SELECT name FROM services WHERE env = $1 AND $4) AS touched
-       ON CONFLICT (env, name) DO UPDATE SET revision = services.revision + 1, changed_at = excluded.changed_at
+       SELECT $1, name, 1, $2 FROM (SELECT unnest($3::text[]) AS name UNION SELECT name FROM services WHERE env = $1 AND $4 AND NOT removed) AS touched
+       ON CONFLICT (env, name) DO UPDATE SET revision = services.revision + 1, changed_at = excluded.changed_at, removed = false
        RETURNING env, name, revision, changed_at
      )
      INSERT INTO revisions (env, service, revision, changed_at) SELECT * FROM raised RETURNING service, revision`,

@@ -74,7 +74,7 @@ export class Channels implements OnModuleInit {
   /** A read that fails throws, and so is never mistaken for a service without rules. */
   read(service: ServiceRef): Promise<Snapshot> {
     return this.database.transaction('REPEATABLE READ', async (manager) => {
-      const head = await this.catalog.requireService(service, manager);
+      const head = await this.catalog.requireService(service, manager, { evenRemoved: true });
       const reader = new DocumentReader(manager, service.env);
       return buildSnapshot(head, await reader.load(DELIVERED_KINDS, { services: [service.service] }));
     });
@@ -97,7 +97,7 @@ export class Channels implements OnModuleInit {
 
   private async reconcile(): Promise<void> {
     if (this.open.size === 0) return;
-    const stale = (await this.catalog.services()).filter((head) => {
+    const stale = (await this.catalog.everyHead()).filter((head) => {
       const held = this.find(head)?.snapshot;
       return (
         held !== undefined &&

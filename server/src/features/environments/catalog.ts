@@ -12,11 +12,15 @@ export function didYouMean(name: string, known: Iterable<string>): string {
   return near === undefined ? '' : `. Did you mean ${near}?`;
 }
 
-function readHeads(manager: EntityManager, env?: string, service?: string): Promise<ServiceHead[]> {
+function readHeads(
+  manager: EntityManager,
+  { env, service }: Partial<ServiceRef>,
+  evenRemoved = false,
+): Promise<ServiceHead[]> {
   return manager.query(
     `SELECT env, name AS service, epoch::float8, revision, changed_at AS "changedAt" FROM services, install
-     WHERE ($1::text IS NULL OR env = $1) AND ($2::text IS NULL OR name = $2) ORDER BY name`,
-    [env, service],
+     WHERE ($1::text IS NULL OR env = $1) AND ($2::text IS NULL OR name = $2) AND ($3 OR NOT removed) ORDER BY name`,
+    [env, service, evenRemoved],
   );
 }
 
@@ -39,20 +43,30 @@ export class Catalog {
   }
 
   services(env?: string): Promise<ServiceHead[]> {
-    return readHeads(this.database.manager, env);
+    return readHeads(this.database.manager, { env });
   }
 
-  async requireService({ env, service }: ServiceRef, manager = this.database.manager): Promise<ServiceHead> {
-    const [head] = await readHeads(manager, env, service);
+  /** Removed services too, for those who hold a snapshot of one and must see it emptied. */
+  everyHead(): Promise<ServiceHead[]> {
+    return readHeads(this.database.manager, {}, true);
+  }
+
+  async requireService(
+    { env, service }: ServiceRef,
+    manager = this.database.manager,
+    { evenRemoved = false } = {},
+  ): Promise<ServiceHead> {
+    const [head] = await readHeads(manager, { env, service }, evenRemoved);
     if (head === undefined) throw notFound(`There is no service named ${service} in ${env}`);
     return head;
   }
 
+  /** A removed service comes back at a new revision, since it missed its environment's changes in between. */
   async ensureService({ env, service }: ServiceRef, manager = this.database.manager): Promise<void> {
-    await manager.query('INSERT INTO services (env, name, changed_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING', [
-      env,
-      service,
-      serverDate(),
-    ]);
+    await manager.query(
+      `INSERT INTO services (env, name, changed_at) VALUES ($1, $2, $3) ON CONFLICT (env, name)
+       DO UPDATE SET removed = false, revision = services.revision + 1, changed_at = $3 WHERE services.removed`,
+      [env, service, serverDate()],
+    );
   }
 }

@@ -10,6 +10,7 @@ import { ButtonLink } from '../../ui/links';
 import { Page, Panel } from '../../ui/page';
 import { ActionError } from '../../ui/states';
 import { FLEET_TOPICS } from '../fleet/attention';
+import { SimilarService } from '../services/similar-service';
 import { useConnectText } from './messages';
 import { Snippets } from './snippets';
 
@@ -61,6 +62,7 @@ function Naming({ onIssued }: { onIssued: (issued: Issued) => void }): ReactNode
             {t.create}
           </Button>
         </Group>
+        <SimilarService env={env} name={typed} />
         <ActionError error={action.error} />
       </Stack>
     </form>

@@ -29,6 +29,12 @@ export const useServiceText = defineMessages(
     gauges: 'Gauges',
     gauge: (mean: string, max: string) => `${mean} on average, ${max} at most`,
     history: 'History',
+    similar: (name: string, existing: string) => `${name} would be a new service. Did you mean ${existing}?`,
+    remove: 'Remove',
+    removeService: (service: string) => `Remove ${service}`,
+    removeEffect:
+      'Its rules, settings and holds are deleted with it. Its history stays, and the name can be used again.',
+    removeNeeds: 'It must have no live SDK token and no connected instance, and no plan may name it.',
   },
   {
     title: '服务',
@@ -57,5 +63,10 @@ export const useServiceText = defineMessages(
     gauges: '应用指标',
     gauge: (mean, max) => `平均 ${mean}，最高 ${max}`,
     history: '历史',
+    similar: (name, existing) => `${name} 会成为一个新服务。你要找的是 ${existing} 吗？`,
+    remove: '移除',
+    removeService: (service) => `移除 ${service}`,
+    removeEffect: '它的规则、配置和降级状态会一并删除。历史记录会保留，这个名称以后仍可使用。',
+    removeNeeds: '它不能有仍然有效的 SDK 令牌或已连接的实例，也不能被任何预案引用。',
   },
 );

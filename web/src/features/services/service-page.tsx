@@ -26,6 +26,7 @@ import { useSettingText } from '../settings/messages';
 import { KeyTable } from '../switches/key-table';
 import { SwitchButtons } from '../switches/switch-buttons';
 import { useServiceText } from './messages';
+import { RemoveServiceButton } from './remove-service';
 import { EditorLink } from './rule-links';
 
 function Unruled({ service, keys }: { service: string; keys: ResponseOf<typeof rulesApi.list>['unruled'] }): ReactNode {
@@ -126,6 +127,7 @@ export default function ServicePage(): ReactNode {
           <ButtonLink to="/envs/$env/settings" params={{ env }} search={{ service }} variant="default">
             {useSettingText().title}
           </ButtonLink>
+          {connected === 0 && <RemoveServiceButton service={service} />}
           {newRule}
         </>
       }

@@ -18,6 +18,7 @@ import { useFormText } from '../forms/messages';
 import { SecretDialog } from '../forms/secret-dialog';
 import { NOTHING_STORED, useEditor } from '../forms/use-editor';
 import { GrantFields, useEnvironmentSpec } from '../people/grants';
+import { SimilarService } from '../services/similar-service';
 import { useTokenText } from './messages';
 
 const NAME: FieldSpec = {
@@ -85,6 +86,9 @@ export function NewTokenDialog(): ReactNode {
         <Field spec={EXPIRY[kind]} />
         {kind === 'sdk' && <Fields specs={[{ ...environment, options: environment.options?.slice(1) }, SERVICE]} />}
       </SimpleGrid>
+      {kind === 'sdk' && typeof editor.draft.service === 'string' && (
+        <SimilarService env={editor.draft.env as string} name={editor.draft.service} />
+      )}
       {kind === 'api' && <GrantFields />}
     </FormDialog>
   );

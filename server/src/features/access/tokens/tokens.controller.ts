@@ -115,6 +115,9 @@ export class TokensController {
     return this.writer.commitOnce('token', call, async (manager) => {
       const before = await findToken(manager, actor, id);
       if (!canRotate(actor, before)) throw forbidden('Only its maker may rotate an API token. You can revoke it');
+      // An expired token can outlast its service, and is live again after this.
+      const { env, service } = before;
+      if (env !== null && service !== null) await this.catalog.ensureService({ env, service }, manager);
       const now = serverTime();
       const { token, hint, stored } = mint(before.kind, before.lifetime, now, this.latestExpiry(actor, before.kind));
       const old = phaseOut(before.secrets, instantAfter(now, overlap), now);
