@@ -4,7 +4,7 @@ import { Call } from '../guards/call.js';
 import type { Denial } from '../guards/guard.js';
 import type { Clock } from '../guards/time/clock.js';
 import { pause } from '../guards/time/waiting.js';
-import { admit, waitForTurn, type Admission } from './admission.js';
+import { admit, waitForTurn, type Admission, type Queued } from './admission.js';
 import { blameFor, retryAfterOf, type Blame } from './blame.js';
 import { checkRunOptions } from './call-options.js';
 import { Context } from './context.js';
@@ -41,8 +41,7 @@ class Run<Value> implements Runner {
     options.signal?.throwIfAborted();
     const call = new Call(options.attributes, options, 'everything', this.clock.now());
     const admission = admit(key, call);
-    if (admission.allowed !== undefined) return this.go(call, admission);
-    return waitForTurn(key, call, admission).then((turn) => this.go(call, turn));
+    return admission.allowed === undefined ? this.goInTurn(call, admission) : this.go(call, admission);
   }
 
   invoke(context: Context): Promise<Value> {
@@ -89,6 +88,10 @@ class Run<Value> implements Runner {
       { key: name, reason: 'error', ...shown, retryAfterMs: retryAfterOf(ending, this.clock.wallTime()) },
       mayRetry,
     );
+  }
+
+  private goInTurn(call: Call, queued: Queued): Promise<unknown> {
+    return waitForTurn(this.key, call, queued).then((admission) => this.go(call, admission));
   }
 
   private go(call: Call, admission: Admission): unknown {

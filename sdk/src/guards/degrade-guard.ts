@@ -73,7 +73,7 @@ export class DegradeGuard implements Guard {
   check(call: Call): 'admit' | Denial {
     const value = call.attribute(this.by);
     if (this.percent === 0) return 'admit';
-    const position = this.positionOf(call, value);
+    const position = value === '' ? this.positionWithoutValue(call) : cohortPosition(this.seed, value);
     if (position >= this.percent) return 'admit';
     if (!this.shadow) return this.claimProbe(call, position) ? 'admit' : DEGRADED;
     if (!call.hasWaited) this.key.stats.counts.shadowDegraded++;
@@ -84,8 +84,7 @@ export class DegradeGuard implements Guard {
     return [{ guard: 'switch', shadow: this.shadow, ...this.describe(call.attribute(this.by)), reason: 'degraded' }];
   }
 
-  private positionOf(call: Call, value: string): number {
-    if (value !== '') return cohortPosition(this.seed, value);
+  private positionWithoutValue(call: Call): number {
     if (this.percent === 100) return this.probes === undefined ? 0 : call.positionIn(this.spread);
     return call.positionIn(this.spread, () => (call.reportsOutcome ? this.drawForCall() : this.drawForCheck()));
   }

@@ -70,7 +70,15 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
   protected refit?(row: Row, quota: Quota): void;
 
   check(value: string, options: SpendOptions, now: number): Verdict {
-    this.spare = this.left(value, options, now) + EPSILON - this.costOf(options);
+    const { row, quota } = this.accountOf(value, now);
+    const cost = this.costOf(options);
+    this.spare =
+      quota === UNLIMITED
+        ? Infinity
+        : this.headroom.ceiling(quota.capacity, cost, options.priority) -
+          this.advance(row, quota, now) -
+          cost +
+          EPSILON;
     return this.spare >= 0 ? 'admit' : 'refuse';
   }
 
