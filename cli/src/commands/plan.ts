@@ -4,7 +4,7 @@ import { addExamples } from '../options.js';
 import { type ActionOptions, addAction, confirm } from '../remote/action.js';
 import { addConnection, connect, type ConnectionOptions } from '../remote/connection.js';
 import { printable, printResult, table } from '../terminal/output.js';
-import { describePlaced, timeOf } from '../terminal/state.js';
+import { describeAttribution, timeOf } from '../terminal/state.js';
 
 const MOVES = {
   run: { summary: 'Start a plan', done: 'Started' },
@@ -13,7 +13,7 @@ const MOVES = {
 
 function describeRun({ run, nextScheduledAt }: PlanView): string {
   if (run?.ended === null)
-    return `in force (${run.stepsDone} of ${run.plan.steps.length} steps) ${describePlaced(run)}`;
+    return `in force (${run.stepsDone} of ${run.plan.steps.length} steps) ${describeAttribution(run)}`;
   return nextScheduledAt ? `runs at ${timeOf(nextScheduledAt)}` : 'ready';
 }
 

@@ -13,7 +13,7 @@ import { addExamples } from '../options.js';
 import { addConnection, connect, type ConnectionOptions } from '../remote/connection.js';
 import { parseName } from '../remote/values.js';
 import { colour, printable, printResult, table } from '../terminal/output.js';
-import { describeKey, describePlaced } from '../terminal/state.js';
+import { describeKey, describeAttribution } from '../terminal/state.js';
 
 interface Options extends ConnectionOptions {
   service?: string;
@@ -55,9 +55,9 @@ async function readStatus(call: ApiCall, { env, service, all }: Options): Promis
 function describeLevels({ env, levels }: Status): string[] {
   const { level, environment, services, freeze } = levels;
   return [
-    `${colour.bold(printable(env))} is at level ${level}${environment ? ` ${describePlaced(environment)}` : ''}`,
-    ...services.map((each) => `${printable(each.service)} is at level ${each.level} ${describePlaced(each)}`),
-    ...(freeze ? [colour.yellow(`Automation is frozen ${describePlaced(freeze)}`)] : []),
+    `${colour.bold(printable(env))} is at level ${level}${environment ? ` ${describeAttribution(environment)}` : ''}`,
+    ...services.map((each) => `${printable(each.service)} is at level ${each.level} ${describeAttribution(each)}`),
+    ...(freeze ? [colour.yellow(`Automation is frozen ${describeAttribution(freeze)}`)] : []),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { levelsApi } from '@spillway/contract';
 import { printable, printResult } from '../terminal/output.js';
-import { describePlaced } from '../terminal/state.js';
+import { describeAttribution } from '../terminal/state.js';
 import { connect, type ConnectionOptions } from './connection.js';
 
 export interface FreezeOptions extends ConnectionOptions {
@@ -12,6 +12,6 @@ export interface FreezeOptions extends ConnectionOptions {
 export async function setFrozen(frozen: boolean, options: FreezeOptions): Promise<void> {
   const { env, reason, expiresIn } = options;
   const { freeze } = await connect(options)(levelsApi.freeze, { env, body: { frozen, reason, expiresIn } });
-  const state = freeze ? `frozen ${describePlaced(freeze)}` : 'running';
+  const state = freeze ? `frozen ${describeAttribution(freeze)}` : 'running';
   printResult(options, { freeze }, () => [`Automation in ${printable(env)} is ${state}`]);
 }

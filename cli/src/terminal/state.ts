@@ -6,7 +6,7 @@ type Attribution = Pick<Hold, 'actor' | 'reason' | 'since' | 'expiresAt'>;
 /** In UTC, so that what one person pastes into the incident channel is right for everyone. */
 export const timeOf = (instant: string): string => `${new Date(instant).toISOString().slice(0, 19)}Z`;
 
-export function describePlaced({ actor, reason, since, expiresAt }: Attribution): string {
+export function describeAttribution({ actor, reason, since, expiresAt }: Attribution): string {
   return printable(`by ${actor} since ${timeOf(since)}${expiresAt ? ` until ${timeOf(expiresAt)}` : ''}: ${reason}`);
 }
 
@@ -16,7 +16,7 @@ function describeRollout({ direction, steps, step, paused, nextStepAt }: Rollout
 }
 
 function describeHold(hold: Hold): string {
-  return `${hold.source} hold${hold.ref ? ` (${printable(hold.ref)})` : ''} at ${hold.percent}% ${describePlaced(hold)}`;
+  return `${hold.source} hold${hold.ref ? ` (${printable(hold.ref)})` : ''} at ${hold.percent}% ${describeAttribution(hold)}`;
 }
 
 function describeShare({ percent, pin, shadow, suspended }: KeyState): string {
@@ -29,7 +29,7 @@ function describeShare({ percent, pin, shadow, suspended }: KeyState): string {
 /** Everything in force on a key, one indented line each. */
 function describeInForce({ holds, pin, force, rollout, tightened = [], suspended = [] }: KeyState): string[] {
   return [
-    ...(pin ? [`pinned ${describePlaced(pin)}`] : []),
+    ...(pin ? [`pinned ${describeAttribution(pin)}`] : []),
     ...holds.map((hold) => `${pin ? 'outranked: ' : ''}${describeHold(hold)}`),
     ...(rollout ? [describeRollout(rollout)] : []),
     ...tightened.map(({ limit, rate, max, plan }) =>
@@ -39,9 +39,9 @@ function describeInForce({ holds, pin, force, rollout, tightened = [], suspended
     ),
     ...suspended.map(
       (each) =>
-        `${each.limit === undefined ? 'all limits' : `limit ${printable(each.limit)}`} suspended ${describePlaced(each)}`,
+        `${each.limit === undefined ? 'all limits' : `limit ${printable(each.limit)}`} suspended ${describeAttribution(each)}`,
     ),
-    ...(force ? [`breaker forced ${force.to} ${describePlaced(force)}`] : []),
+    ...(force ? [`breaker forced ${force.to} ${describeAttribution(force)}`] : []),
   ].map((line) => `  ${line}`);
 }
 
