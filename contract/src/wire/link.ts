@@ -49,15 +49,21 @@ export type Part = z.output<typeof partSchema>;
 
 export const REFUSAL_BOUNDS = { keys: 100, reasonLength: 300 } as const;
 
+// Written out and not inferred, since the SDK's public types must not need the schema library.
 /** A piece of the snapshot in force that an instance could not read. The rest of the snapshot applies. */
-export const keyRefusalSchema = z.object({
+export interface KeyRefusal {
   /** Empty if the entry has none. */
-  key: z.string().max(BOUNDS.keyLength),
+  key: string;
   /** `switch` is a key's `percent` or `force`, and `rule` is all else in its entry. */
+  part: 'rule' | 'switch' | 'setting';
+  reason: string;
+}
+
+export const keyRefusalSchema = z.object({
+  key: z.string().max(BOUNDS.keyLength),
   part: z.enum(['rule', 'switch', 'setting']),
   reason: z.string().max(REFUSAL_BOUNDS.reasonLength),
-});
-export type KeyRefusal = z.output<typeof keyRefusalSchema>;
+}) satisfies z.ZodType<KeyRefusal>;
 
 export function describeKeyRefusal({ key, part, reason }: KeyRefusal): string {
   return `the ${part} ${quote(key)} cannot be read (${reason})`;
