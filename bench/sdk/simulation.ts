@@ -77,7 +77,8 @@ export async function simulate({ workers, fault, spread }: Scenario, limits: Lim
     for (const endsAt = now + PHASE_MS; now < endsAt; now++) {
       for (const { permit, startedAt } of dependency.advance(now, working, serviceMs)) {
         const isInTime = now - startedAt <= TIMEOUT_MS;
-        permit.settle(isInTime ? 'success' : 'timeout');
+        // No timer runs in simulated time, which the SDK would take for one long stall of the event loop.
+        permit.settle(isInTime ? 'success' : 'timeout', now - startedAt, 0);
         if (isInTime) good++;
       }
       for (; nextArrival <= now; nextArrival -= Math.log(random()) / (LOAD * capacityPerMs), offered++) {
