@@ -1,9 +1,10 @@
 // What is sent to an SDK that declares no capabilities: release 0.1.0. It reads rules as they are written, and refuses
 // a whole snapshot for one field that it does not know. These lists describe that release, and so never change.
-import type { Limit, Rule } from '../rule/types.js';
+import type { Rule } from '../rule/types.js';
 import { isRecord } from '../values/json.js';
 import { cutRule } from './capabilities.js';
 import { compileRule } from './compile.js';
+import { enforcedRule } from './enforced-rule.js';
 
 export const RELEASED_CAPABILITIES: readonly string[] = [
   'breaker',
@@ -54,13 +55,9 @@ function pick(value: unknown, allowed: Allowed | true): unknown {
   return Object.fromEntries(known.map(([field, inner]) => [field, pick(value[field], inner)]));
 }
 
-const keptOf = (rule: Rule): ReturnType<typeof cutRule> => cutRule(compileRule(rule), RELEASED_CAPABILITIES);
-const isKept = (limit: Limit): boolean => keptOf({ limits: [limit] }).guards.limits !== undefined;
-
 /** The guards that `cutRule` keeps, as they are written, with only the fields that the release enforces. */
 export function releasedRule(rule: Rule): { rule: Rule; missing: string[] } {
-  const { guards, missing } = keptOf(rule);
-  const written = missing.length === 0 ? rule : { ...rule, limits: rule.limits?.filter(isKept) };
-  const kept = Object.entries(written).filter(([section]) => section in guards);
-  return { rule: pick(Object.fromEntries(kept), ALLOWED) as Rule, missing };
+  const { missing } = cutRule(compileRule(rule), RELEASED_CAPABILITIES);
+  const enforced = missing.length === 0 ? rule : enforcedRule(rule, RELEASED_CAPABILITIES);
+  return { rule: pick(enforced, ALLOWED) as Rule, missing };
 }
