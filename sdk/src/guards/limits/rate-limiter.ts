@@ -70,15 +70,7 @@ export abstract class RateLimiter<Definition extends CompiledRateLimit> implemen
   protected refit?(row: Row, quota: Quota): void;
 
   check(value: string, options: SpendOptions, now: number): Verdict {
-    const { row, quota } = this.accountOf(value, now);
-    const cost = this.costOf(options);
-    this.spare =
-      quota === UNLIMITED
-        ? Infinity
-        : this.headroom.ceiling(quota.capacity, cost, options.priority) -
-          this.advance(row, quota, now) -
-          cost +
-          EPSILON;
+    this.spare = this.left(value, options, now) + EPSILON - this.costOf(options);
     return this.spare >= 0 ? 'admit' : 'refuse';
   }
 
